@@ -1,0 +1,57 @@
+"""The base types of everything that is sent or stored."""
+
+import os
+import time
+from typing import Annotated, Generic, TypeVar
+from uuid import UUID
+
+from msgspec import Meta, Struct
+
+T = TypeVar("T")
+
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$(?!\n)", max_length=56)]
+Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*$(?!\n)", max_length=500)]
+Prose = Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=200_000)]
+
+
+class Message(Struct, frozen=True):
+    """A reply, or a part of one. Readers skip unknown fields, so replicas can differ in version."""
+
+
+class Command(Struct, frozen=True, forbid_unknown_fields=True):
+    """A request. A misspelt field is an error, never a default."""
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    """A fact in the log, with a written-out, versioned tag.
+
+    A field named `content` is stored beside the log and reads as None once erased. All free text
+    goes there. The other fields can never be erased.
+    """
+
+
+class Nothing(Message, frozen=True):
+    pass
+
+
+class Named(Command, frozen=True):
+    """One thing, by name or id."""
+
+    name: Line
+
+
+class Text(Message, frozen=True):
+    text: str
+
+
+class Page(Struct, Generic[T], frozen=True):
+    """Part of a list. Pass `next` as `cursor` for the rest."""
+
+    items: list[T]
+    next: str | None = None
+
+
+def new_id() -> UUID:
+    """A version 7 UUID: ordered by time, so that inserts stay at one end of an index."""
+    noise = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0x3 << 62)
+    return UUID(int=time.time_ns() // 1_000_000 << 80 | 0x7 << 76 | 0x2 << 62 | noise)
