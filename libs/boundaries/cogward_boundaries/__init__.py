@@ -1,0 +1,1 @@
+"""The hard boundaries, as pure functions that policy and the executor both apply."""

@@ -1,0 +1,1 @@
+"""Typed requests and hints over core NATS."""

@@ -1,0 +1,99 @@
+"""Appending to run trees. Concurrent runs share commits."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from cogward_log.database import Db, Pool
+from cogward_log.records import Draft, draft
+from cogward_proto.callers import Caller
+from cogward_proto.run_events import RunEvent
+
+_COMMIT = "select * from runner.commit($1, $2)"
+_MOST_TREES = 256
+
+
+class Head(NamedTuple):
+    """The SQL type runner.head: what must still hold for a tree's events to go in."""
+
+    run: UUID
+    workspace: UUID
+    version: int
+    revision: int | None = None
+    claims: bool = False  # It must be its thread's turn.
+
+
+Outcome = tuple[bool, int]  # Whether the events went in, and the workspace's revision.
+
+
+def drafts(events: Sequence[RunEvent], run: UUID, caller: Caller) -> list[Draft]:
+    now = datetime.now(UTC)
+    return [draft(event, run, caller, now) for event in events]
+
+
+class SharedCommits:
+    """While one commit is on its way to the disk, the next gathers everything that arrives."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._waiting: list[tuple[Head, list[Draft], asyncio.Future[Outcome]]] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    def commit(self, head: Head, events: list[Draft]) -> asyncio.Future[Outcome]:
+        """If this raises, the events may or may not be in the log."""
+        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._waiting.append((head, events, future))
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._write_all())
+        return future
+
+    async def _write_all(self) -> None:
+        try:
+            while self._waiting:
+                await self._write_next()
+        finally:
+            self._writer = None
+
+    async def _write_next(self) -> None:
+        batch, later, runs = [], [], set[int]()
+        for item in self._waiting:
+            run = item[0].run.int
+            if run in runs or len(runs) == _MOST_TREES:
+                later.append(item)
+            else:
+                runs.add(run)
+                batch.append(item)
+        self._waiting = later
+        heads, events = [head for head, _, _ in batch], [new for _, some, _ in batch for new in some]
+        try:
+            rows = await self._pool.fetch(_COMMIT, heads, events)
+        except Exception as error:  # noqa: BLE001  Each waiting run gets the error.
+            for _, _, future in batch:
+                if not future.done():
+                    future.set_exception(error)
+        else:
+            for (_, _, future), row in zip(batch, rows, strict=True):
+                if not future.done():
+                    future.set_result((row[0], row[1]))
+
+
+class LockedRun(NamedTuple):
+    db: Db
+    head: Head | None  # None once the run has ended.
+
+    async def append(self, events: Sequence[RunEvent], caller: Caller) -> None:
+        if self.head is None or not await self.db.fetchval(
+            _COMMIT, [self.head], drafts(events, self.head.run, caller)
+        ):
+            raise RuntimeError("appended to a run that is not locked")
+
+
+@asynccontextmanager
+async def locked_run(pool: Pool, run: UUID) -> AsyncIterator[LockedRun]:
+    """Hold a stream's lock for one append by someone other than its runner."""
+    async with pool.acquire(timeout=10) as db, db.transaction():
+        row = await db.fetchrow("select * from runner.lock($1)", run)
+        yield LockedRun(db, Head(run, row["workspace"], row["version"]) if row else None)

@@ -1,0 +1,1 @@
+"""Settings, and the YAML reader that config, policy and workspace files share."""

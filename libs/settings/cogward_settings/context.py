@@ -1,0 +1,7 @@
+"""`context:` in config.yaml."""
+
+from cogward_settings.section import Section
+
+
+class ContextSettings(Section, frozen=True):
+    pass

@@ -1,0 +1,33 @@
+"""Generates an install's secrets. None has a default."""
+
+import os
+import secrets
+from pathlib import Path
+
+from cogward_proto.subjects import SERVICES
+from cogward_settings.settings import Settings
+
+TOKEN_PREFIX = "cgw_"  # noqa: S105
+# What a service needs besides its logins. `sealing_key` encrypts provider keys; `audit_key` signs checkpoints.
+KEYS = {"gateway": ("admin_token", "session_key"), "runner": ("sealing_key",), "policy": ("audit_key",)}
+NATS_LOGINS = {service: f"nats_{service}" for service in SERVICES}
+
+
+def write_private(path: Path, text: str) -> None:
+    """Whole or not at all, and readable by the owner alone."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    with os.fdopen(
+        os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8"
+    ) as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def ensure_secret(settings: Settings, name: str) -> str:
+    if not (value := settings.secret(name)):
+        value = (TOKEN_PREFIX if name.endswith("_token") else "") + secrets.token_hex(32)
+        write_private(settings.secrets_folder / name, value)
+    return value

@@ -1,0 +1,7 @@
+"""`telemetry:` in config.yaml."""
+
+from cogward_settings.section import Section
+
+
+class TelemetrySettings(Section, frozen=True):
+    pass

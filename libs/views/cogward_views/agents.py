@@ -1,0 +1,38 @@
+"""A workspace's agents and wires."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from cogward_log.database import Db, many
+from cogward_proto.agents import Agent, Wire
+from cogward_proto.errors import RefusedError, did_you_mean
+
+
+async def agents(db: Db, workspace: UUID) -> list[Agent]:
+    """The orchestrator comes first."""
+    query = "select * from registry.agents where workspace = $1 order by orchestrator desc, name"
+    return await many(db, Agent, query, workspace)
+
+
+def pick(among: Iterable[Agent], reference: str) -> Agent:
+    by_name = {agent.name: agent for agent in among}
+    found = by_name.get(reference) or next((a for a in by_name.values() if str(a.id) == reference), None)
+    if found is None:
+        raise RefusedError("not_found", f"there is no agent {reference!r}{did_you_mean(reference, by_name)}")
+    return found
+
+
+async def agent(db: Db, workspace: UUID, reference: str) -> Agent:
+    """By name or id."""
+    return pick(await agents(db, workspace), reference)
+
+
+async def wires(db: Db, workspace: UUID) -> list[Wire]:
+    return await many(
+        db,
+        Wire,
+        """select s.name as source, t.name as target from registry.wires w
+        join registry.agents s on s.id = w.source join registry.agents t on t.id = w.target
+        where w.workspace = $1 order by 1, 2""",
+        workspace,
+    )

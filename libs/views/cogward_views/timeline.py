@@ -1,0 +1,148 @@
+"""Events of run trees as timeline entries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from uuid import UUID
+
+import msgspec
+
+from cogward_log import records
+from cogward_log.database import Db
+from cogward_log.records import Record
+from cogward_proto import run_events as ev
+from cogward_proto.messages import Page
+from cogward_proto.timeline import Entry
+from cogward_proto.tools import Json
+
+_STATUSES = {ev.RunClaimed: "running", ev.RunParked: "waiting", ev.RunReleased: "queued"}
+_PASSED_ON = ("tool", "rule", "reason", "risk", "untrusted", "model", "step", "usage", "cost", "ms")
+_RESETS = {
+    "not_started": "It had not begun, so it is decided again.",
+    "relinked": "A path is a link, so the call is decided again on its target.",
+    "repeat": "Its outcome is unknown, but it is safe to repeat.",
+}
+
+
+def _arguments(text: str | None) -> Json | str | None:
+    try:
+        return None if text is None else msgspec.json.decode(text or "{}", type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return text
+
+
+def _particulars(event: ev.RunEvent, text: str | None, names: Mapping[UUID | None, str]) -> Json:
+    match event:
+        case ev.RunQueued():
+            return {"kind": "input", "text": text, "author": names.get(event.user, "someone")}
+        case ev.ModelReplied():
+            status = "truncated" if event.truncated else None
+            return {"kind": "reply", "text": text, "author": event.agent_name, "status": status}
+        case ev.CallRequested():
+            return {
+                "kind": "call",
+                "arguments": _arguments(text),
+                "parent_id": event.within,
+                "author": names.get(event.run, "agent"),
+            }
+        case ev.CallDecided():
+            # Its content is the audit's copy of the arguments, which outlives forgetting.
+            return {
+                "kind": "decision",
+                "decision": event.action,
+                "author": "policy",
+                "approval_id": event.approval,
+                "forgotten": False,
+            }
+        case ev.ApprovalRequested():
+            return {"kind": "approval", "approval_id": event.approval, "author": "policy"}
+        case ev.ApprovalAnswered():
+            return {
+                "kind": "answer",
+                "approval_id": event.approval,
+                "status": event.answer,
+                "text": text,
+                "author": names.get(event.by, "cogward"),
+            }
+        case ev.CallFinished():
+            details = event.content.details or None if event.content else None
+            said = {"text" if event.outcome == "ok" else "error": text}
+            return {
+                "kind": "result",
+                "status": event.outcome,
+                "details": details,
+                "author": event.tool,
+            } | said
+        case ev.Delegated():
+            return {
+                "kind": "delegation",
+                "text": text,
+                "parent_id": event.parent,
+                "call_id": event.run,
+                "author": names.get(event.agent, "agent"),
+            }
+        case ev.CallReset():
+            return {
+                "kind": "note",
+                "text": _RESETS[event.why],
+                "arguments": _arguments(text),
+                "status": event.why,
+            }
+        case ev.RunFinished():
+            return {"kind": "status", "status": event.status, "error": text}
+        case ev.RunClaimed() | ev.RunParked() | ev.RunReleased():
+            return {"kind": "status", "status": _STATUSES[type(event)]}
+        case _:
+            return {
+                "kind": "note",
+                "text": text,
+                "status": str(event.__struct_config__.tag).rpartition(".")[0],
+            }
+
+
+def _entry(record: Record[ev.RunEvent], names: Mapping[UUID | None, str]) -> Entry:
+    event = record.event
+    fields: Json = {name: getattr(event, name) for name in _PASSED_ON if hasattr(event, name)}
+    fields |= {"call_id": getattr(event, "call", None), "agent_id": getattr(event, "agent", None)}
+    fields |= {"author": "cogward", "forgotten": record.erased}
+    fields |= _particulars(event, getattr(getattr(event, "content", None), "text", None), names)
+    return Entry(
+        id=record.id,
+        tree_id=record.stream,
+        run_id=getattr(event, "run", record.stream),
+        at=record.at,
+        **fields,
+    )
+
+
+async def entries(db: Db, found: Sequence[Record[Any]]) -> list[Entry]:
+    """Entries for the run events among some records."""
+    found = [record for record in found if isinstance(record.event, ev.RunEvent)]
+    ids = {getattr(record.event, name, None) for record in found for name in ("user", "by", "agent")} - {None}
+    query = """select id, name from gateway.users where id = any($1)
+        union all select id, name from registry.agents where id = any($1)"""
+    names: dict[UUID | None, str] = {row[0]: row[1] for row in await db.fetch(query, ids)} if ids else {}
+    for record in found:
+        if isinstance(record.event, ev.ModelReplied):
+            names[record.event.run] = record.event.agent_name
+        elif isinstance(record.event, ev.RunQueued) and record.event.kind != "chat":
+            names[record.stream] = names.get(record.event.user, "someone")
+    return [_entry(record, names) for record in found]
+
+
+async def of_run(db: Db, run: UUID, after: int, limit: int) -> Page[Entry]:
+    found = await records.read(
+        db, "where e.stream = $1 and e.id > $2 order by e.id limit $3", run, after, limit
+    )
+    return Page(await entries(db, found), str(found[-1].id) if len(found) == limit else None)
+
+
+async def of_thread(db: Db, thread: UUID, before: int | None, runs: int) -> Page[Entry]:
+    """The whole of a thread's latest runs, oldest first. `next` leads to earlier runs."""
+    chosen = await db.fetch(
+        "select id, turn from runner.runs where thread = $1 and turn < $2 order by turn desc limit $3",
+        thread, before or 2**63 - 1, runs,
+    )  # fmt: skip
+    turns = {row["id"]: row["turn"] for row in chosen}
+    found = await records.read(db, "where e.stream = any($1)", list(turns))
+    found.sort(key=lambda record: (turns[record.stream], record.id))
+    return Page(await entries(db, found), str(chosen[-1]["turn"]) if len(chosen) == runs else None)
