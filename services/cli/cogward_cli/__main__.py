@@ -1,0 +1,3 @@
+from cogward_cli.main import main
+
+main()

@@ -1,0 +1,16 @@
+"""Bring the database's schema up to date."""
+
+import click
+
+from cogward_cli.database import on_database
+from cogward_cli.output import say
+from cogward_log.migrate import migrate
+
+
+@click.command()
+def command() -> None:
+    applied = on_database(migrate)
+    say(
+        f"Applied {len(applied)} migrations." if applied else "The schema is up to date.",
+        {"applied": applied},
+    )

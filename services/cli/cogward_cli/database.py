@@ -1,0 +1,26 @@
+"""For the commands that work on the database itself, rather than through the API."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from cogward_cli import local
+from cogward_log.database import PASSING_FAULTS, Pool, open_pool
+from cogward_proto.errors import RefusedError
+
+T = TypeVar("T")
+
+
+def on_database(work: Callable[[Pool], Awaitable[T]]) -> T:
+    async def run() -> T:
+        pool = await open_pool(local.settings().needed_secret("database_url"), 2, patient=True)
+        try:
+            return await work(pool)
+        except PASSING_FAULTS as error:
+            raise RefusedError(
+                "unavailable", f"Postgres did not answer ({error}); is `cogward up` running?"
+            ) from None
+        finally:
+            pool.terminate()
+
+    return asyncio.run(run())

@@ -1,0 +1,1 @@
+"""Versioned documents, memory branches, bindings and instructions."""

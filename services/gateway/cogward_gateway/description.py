@@ -1,0 +1,44 @@
+"""The OpenAPI document. It is built on first use, to keep the start quick."""
+
+from typing import Any
+
+import msgspec
+from litestar import Litestar
+from litestar._openapi.plugin import OpenAPIPlugin
+from litestar.handlers import HTTPRouteHandler
+from litestar.openapi import OpenAPIConfig
+from litestar.routes import HTTPRoute
+
+from cogward_gateway.problems import MEDIA_TYPE, Problem
+from cogward_proto.tools import Json
+
+
+def _operation_id(handler: HTTPRouteHandler, *_: Any) -> str:
+    return handler.handler_name
+
+
+def describe(app: Litestar) -> Json:
+    app.openapi_config = OpenAPIConfig(
+        "Cogward", app.state.version, operation_id_creator=_operation_id, use_handler_docstrings=True
+    )
+    plugin = OpenAPIPlugin(app)
+    handlers: dict[str, HTTPRouteHandler] = {}
+    for route in app.routes:
+        if isinstance(route, HTTPRoute):
+            plugin.receive_route(route)
+            handlers |= {handler.handler_name: handler for handler in route.route_handlers}
+    document = plugin.provide_openapi_schema()
+    error = {
+        "description": "A refusal",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    for path in document["paths"].values():
+        for operation in path.values():
+            facts = handlers[operation["operationId"]].opt
+            operation["responses"].pop("400", None)
+            operation["responses"]["default"] = error
+            operation |= {"tags": [facts["noun"]], "x-permission": facts["permission"]}
+            operation["security"] = [] if facts["permission"] == "public" else [{"token": []}]
+    document["components"]["schemas"]["Problem"] = msgspec.json.schema_components([Problem])[1]["Problem"]
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return document

@@ -1,0 +1,53 @@
+"""What a route works with."""
+
+from typing import Annotated, Any, TypeVar
+
+from litestar import Request, WebSocket
+from litestar.connection import ASGIConnection
+from litestar.params import QueryParameter
+
+from cogward_log.database import Pool
+from cogward_node.node import Node
+from cogward_proto.callers import Caller
+from cogward_proto.limits import MAX_PAGE
+from cogward_proto.subjects import Endpoint
+
+Q = TypeVar("Q")
+R = TypeVar("R")
+
+Connection = ASGIConnection[Any, Any, Any, Any]
+Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
+Cursor = Annotated[str | None, QueryParameter(max_length=200, pattern=r"^[^\x00]*$")]
+After = Annotated[int, QueryParameter(ge=0, le=2**62)]
+
+
+def node_of(connection: Connection) -> Node:
+    return connection.app.state.node  # type: ignore[no-any-return]
+
+
+class _Signed(Connection):
+    __slots__ = ()
+
+    @property
+    def node(self) -> Node:
+        return node_of(self)
+
+    @property
+    def db(self) -> Pool:
+        return self.node.db
+
+    @property
+    def caller(self) -> Caller:
+        """Set by the route's guard, with the workspace that the path names or implies."""
+        return self.scope["state"]["caller"]  # type: ignore[no-any-return]
+
+    async def ask(self, endpoint: Endpoint[Q, R], command: Q, at: str | int | None = None) -> R:
+        return await self.node.bus.ask(endpoint, self.caller, command, at)
+
+
+class ApiRequest(Request[Any, Any, Any], _Signed):
+    __slots__ = ()
+
+
+class ApiSocket(WebSocket[Any, Any, Any], _Signed):
+    __slots__ = ()

@@ -1,0 +1,47 @@
+"""Serves the application on uvicorn, inside the host's event loop."""
+
+import socket
+
+import uvicorn
+
+from cogward_gateway.app import make_app
+from cogward_gateway.origins import SameOrigin
+from cogward_node.handlers import on_start
+from cogward_node.node import Node
+from cogward_proto.errors import RefusedError
+from cogward_proto.limits import MIB
+
+
+@on_start(order=100)
+async def serve_http(node: Node) -> None:
+    host, port = node.settings.address
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise RefusedError(
+            "conflict",
+            f"cannot listen on {node.settings.listen} ({error.strerror}); choose another with --listen",
+        ) from None
+    config = uvicorn.Config(
+        SameOrigin(make_app(node), node.settings),
+        interface="asgi3",
+        lifespan="off",
+        http="httptools",
+        ws="websockets-sansio",
+        ws_max_size=MIB,
+        ws_per_message_deflate=False,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=2,
+    )
+    config.load()
+    server = uvicorn.Server(config)  # Its own `serve` would take over the process's signals.
+    server.lifespan = config.lifespan_class(config)
+    await server.startup([listener])
+    node.spawn(server.main_loop())
+    node.exits.push_async_callback(server.shutdown, [listener])

@@ -1,0 +1,116 @@
+"""Frames for watchers. Entries always come from the log, so a lost hint leaves no gap."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from uuid import UUID
+
+import nats.errors
+
+from cogward_log import records
+from cogward_node.node import Node
+from cogward_proto.catalog import tag_of
+from cogward_proto.limits import MAX_PAGE
+from cogward_proto.run_events import RunEvent
+from cogward_proto.runs import LIVE, RUN_WATCHED, Live, RunRef
+from cogward_proto.timeline import ChangeFrame, EndFrame, EntryFrame, Frame, TextFrame
+from cogward_views import timeline
+
+_POLL = 3
+_MOST_WAITING = 2048  # Past this, a slow watcher loses live text, which the next entry holds anyway.
+_ENDINGS = ("succeeded", "failed", "cancelled")
+
+
+class _RunWatch:
+    def __init__(self, node: Node, tree: UUID, after: int) -> None:
+        self._node, self._tree, self._after = node, tree, after
+        self.news: deque[Live] = deque(maxlen=_MOST_WAITING)
+        self.arrived = asyncio.Event()
+        self.ended = False
+        self._replied: dict[UUID, int] = {}  # Each run's last step whose whole reply was sent.
+        self._sent: dict[UUID, tuple[int, int]] = {}  # The step being streamed, and how much of it.
+
+    def heard(self, news: Live) -> None:
+        self.news.append(news)
+        self.arrived.set()
+
+    async def entries(self) -> list[Frame]:
+        frames: list[Frame] = []
+        while True:
+            page = await timeline.of_run(self._node.db, self._tree, self._after, MAX_PAGE)
+            for entry in page.items:
+                frames.append(EntryFrame(entry))
+                self._after = entry.id
+                self.ended |= entry.kind == "status" and entry.status in _ENDINGS
+                if entry.step:
+                    self._replied[entry.run_id] = entry.step
+            if page.next is None:
+                return frames
+
+    def text(self, news: Live) -> list[Frame]:
+        run, text = news.run or self._tree, news.text or ""
+        if news.channel == "tokens":
+            in_order = news.offset == 0 or self._sent.get(run) == (news.step, news.offset)
+            if not in_order or news.step <= self._replied.get(run, 0):
+                return []
+            self._sent[run] = (news.step, news.offset + len(text))
+        return [
+            TextFrame(
+                self._tree, run, news.channel, text, reset=news.channel == "tokens" and news.offset == 0
+            )
+        ]
+
+
+async def watch_run(node: Node, workspace: UUID, tree: UUID, after: int) -> AsyncGenerator[Frame]:
+    """A run tree's entries after a cursor, with its text as it is produced, until it ends."""
+    watch, loop = _RunWatch(node, tree, after), asyncio.get_running_loop()
+    subscription = await node.bus.hear(LIVE, f"{workspace}.{tree}", watch.heard)
+    try:
+        await node.bus.tell(RUN_WATCHED, "run", RunRef(tree))
+        finished = await node.db.fetchval("select ending is not null from runner.runs where id = $1", tree)
+        behind, looked = True, 0.0
+        while True:
+            if behind or time.monotonic() - looked > _POLL:
+                behind, looked = False, time.monotonic()
+                for frame in await watch.entries():
+                    yield frame
+            if watch.ended or finished:
+                yield EndFrame()
+                return
+            if not watch.news:
+                watch.arrived.clear()
+                timer = loop.call_later(_POLL, watch.arrived.set)
+                await watch.arrived.wait()
+                timer.cancel()
+            while watch.news and not (behind and watch.news[0].text is not None):
+                news = watch.news.popleft()
+                behind |= news.text is None
+                for frame in watch.text(news) if news.text is not None else ():
+                    yield frame
+    finally:
+        with suppress(nats.errors.Error):
+            await subscription.unsubscribe()
+
+
+async def watch_workspace(node: Node, workspace: UUID, after: int | None) -> AsyncGenerator[Frame]:
+    """Everything in a workspace, as it is sealed; with no cursor, from now on."""
+    sealed = "select coalesce(max(last_event), 0) from log.seals"
+    cursor: int = await node.db.fetchval(sealed) if after is None else after
+    while True:
+        upto = min(await node.db.fetchval(sealed), cursor + 5000)
+        if upto <= cursor:
+            await asyncio.sleep(0.2)
+            continue
+        clauses = "where e.id > $1 and e.id <= $2 and e.workspace = $3 order by e.id"
+        found = await records.read(node.db, clauses, cursor, upto, workspace)
+        entries = {entry.id: entry for entry in await timeline.entries(node.db, found)}
+        for record in found:
+            of_run = isinstance(record.event, RunEvent)
+            yield (
+                EntryFrame(entries[record.id])
+                if of_run
+                else ChangeFrame(record.id, tag_of(type(record.event)))
+            )
+        cursor = upto

@@ -1,0 +1,1 @@
+"""Rules, the decision on every call, approvals, budgets and the audit chain."""

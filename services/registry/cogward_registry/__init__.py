@@ -1,0 +1,1 @@
+"""Definitions: workspaces, agents, wires, grants, gears, providers and models."""

@@ -1,0 +1,101 @@
+"""Agents. Each command is a function of a transaction, so that several can be applied as one."""
+
+import msgspec
+
+from cogward_boundaries.redaction import redact
+from cogward_log.database import Db
+from cogward_log.projections import projects
+from cogward_log.records import Record
+from cogward_log.transactions import Transaction, change
+from cogward_node.handlers import handles
+from cogward_node.node import Node
+from cogward_proto import agents as proto
+from cogward_proto.agents import MAX_AGENTS, Agent, AgentDeleted, AgentSaved, CreateAgent, UpdateAgent
+from cogward_proto.callers import Caller
+from cogward_proto.errors import RefusedError
+from cogward_proto.messages import Named, Nothing, Text, new_id
+from cogward_views import agents, models
+
+
+def changed_fields(changes: msgspec.Struct) -> dict[str, object]:
+    return {
+        name: value for name, value in msgspec.structs.asdict(changes).items() if value is not msgspec.UNSET
+    }
+
+
+async def _save(tx: Transaction, agent: Agent, others: list[Agent]) -> Agent:
+    if any(other.name.lower() == agent.name.lower() and other.id != agent.id for other in others):
+        raise RefusedError("conflict", f"there is already an agent named {agent.name!r}; choose another name")
+    await models.model(tx.db, agent.model)
+    agent = msgspec.structs.replace(agent, role=redact(agent.role))
+    await tx.append(
+        AgentSaved(
+            agent=agent.id,
+            name=agent.name,
+            orchestrator=agent.orchestrator,
+            model=agent.model,
+            sampling=agent.sampling,
+            tools=agent.tools,
+            content=Text(agent.role),
+        )
+    )
+    return agent
+
+
+async def create(tx: Transaction, command: CreateAgent) -> Agent:
+    """A workspace's first agent is its orchestrator."""
+    team = await agents.agents(tx.db, tx.caller.here)
+    if len(team) >= MAX_AGENTS:
+        raise RefusedError("conflict", f"a workspace holds at most {MAX_AGENTS} agents; delete one first")
+    fields = msgspec.structs.asdict(command)
+    fields["model"] = command.model or team[0].model
+    return await _save(tx, Agent(id=new_id(), slug=command.name, orchestrator=not team, **fields), team)
+
+
+async def update(tx: Transaction, command: UpdateAgent) -> Agent:
+    team = await agents.agents(tx.db, tx.caller.here)
+    old = agents.pick(team, command.agent)
+    new = msgspec.structs.replace(old, **changed_fields(command.changes))
+    return old if new == old else await _save(tx, new, team)
+
+
+async def delete(tx: Transaction, reference: str) -> None:
+    agent = await agents.agent(tx.db, tx.caller.here, reference)
+    if agent.orchestrator:
+        raise RefusedError("conflict", "the orchestrator cannot be deleted; change its role or model instead")
+    await tx.append(AgentDeleted(agent=agent.id, name=agent.name))
+
+
+@handles(proto.CREATE_AGENT)
+async def create_agent(node: Node, caller: Caller, command: CreateAgent) -> Agent:
+    async with change(node.db, caller) as tx:
+        return await create(tx, command)
+
+
+@handles(proto.UPDATE_AGENT)
+async def update_agent(node: Node, caller: Caller, command: UpdateAgent) -> Agent:
+    async with change(node.db, caller) as tx:
+        return await update(tx, command)
+
+
+@handles(proto.DELETE_AGENT)
+async def delete_agent(node: Node, caller: Caller, command: Named) -> Nothing:
+    async with change(node.db, caller) as tx:
+        await delete(tx, command.name)
+    return Nothing()
+
+
+@projects(AgentSaved)
+async def _saved(db: Db, record: Record[AgentSaved]) -> None:
+    event = record.event
+    await db.execute(
+        """insert into registry.agents values ($1, $2, $3, $3, $4, $5, $6, $7, $8) on conflict (id)
+        do update set name = $3, role = $5, model = $6, sampling = $7, tools = $8""",
+        event.agent, record.workspace, event.name, event.orchestrator, event.content.text if event.content else "",
+        event.model, event.sampling, event.tools,
+    )  # fmt: skip
+
+
+@projects(AgentDeleted)
+async def _deleted(db: Db, record: Record[AgentDeleted]) -> None:
+    await db.execute("delete from registry.agents where id = $1", record.event.agent)

@@ -1,0 +1,1 @@
+"""Threads, runs, the agent loop, model calls and spend."""

@@ -1,0 +1,1 @@
+"""The built web UI, which the gateway serves."""
