@@ -28,3 +28,12 @@ async def route(db: Db, _: UUID, name: str) -> tuple[Provider, Model]:
     found = await model(db, name)
     provider = await db.fetchval("select provider from registry.providers where name = $1", found.provider)
     return msgspec.convert(provider, Provider), found
+
+
+# Ollama sets memory aside for the whole window, so its default is one that a laptop can hold.
+_WINDOWS = {"ollama": 16_384, "openai-compatible": 128_000, "anthropic": 200_000}
+
+
+def window_of(provider: Provider, model: Model) -> int:
+    """How many tokens a prompt and its reply may take together."""
+    return model.window or _WINDOWS[provider.kind]

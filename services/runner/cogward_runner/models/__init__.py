@@ -19,6 +19,10 @@ from cogward_proto.tools import Json
 OnText = Callable[[str | None], Awaitable[None]]  # Text as it comes; None when a retry starts over.
 
 
+class ContextOverflowError(RefusedError):
+    """The provider says that the prompt is too long for the model."""
+
+
 @dataclass(slots=True)
 class Reply:
     text: str = ""
