@@ -1,0 +1,6 @@
+"""Limits on the JSON Schemas of gears, MCP tools and webhooks."""
+
+from cogward_proto.limits import KIB, limit
+
+MAX_SCHEMA = limit("A tool's JSON Schema", 256 * KIB, "bytes", "refused")
+MAX_SCHEMA_STEPS = limit("Checking one call against a JSON Schema", 50_000, "keywords", "the call is denied")
