@@ -150,6 +150,7 @@ class CallFinished(CallEvent, frozen=True, kw_only=True, tag="call.finished.v1")
     tool: str
     outcome: Outcome
     ms: int = 0
+    size: int = 0  # Of the output, in characters.
     untrusted: bool = False
     content: Output | None = None
 

@@ -1,6 +1,6 @@
 """`policy:` and `audit:` in config.yaml."""
 
-from cogward_settings.section import FilePath, Section
+from cogward_settings.section import FilePath, Seconds, Section
 
 
 class PolicySettings(Section, frozen=True):
@@ -9,3 +9,5 @@ class PolicySettings(Section, frozen=True):
 
 class AuditSettings(Section, frozen=True):
     path: FilePath | None = None
+    checkpoints: FilePath | None = None  # checkpoints.jsonl in the data folder.
+    checkpoint_interval: Seconds = 60

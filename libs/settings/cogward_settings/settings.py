@@ -85,6 +85,14 @@ class Settings(Section, frozen=True, dict=True):
         return self.data_folder / "run"
 
     @cached_property
+    def checkpoints_file(self) -> Path:
+        return Path(self.audit.checkpoints or self.data_folder / "checkpoints.jsonl")
+
+    @cached_property
+    def public_key_file(self) -> Path:
+        return self.data_folder / "audit.pub"
+
+    @cached_property
     def address(self) -> tuple[str, int]:
         host, _, port = self.listen.rpartition(":")
         return host.strip("[]"), int(port)

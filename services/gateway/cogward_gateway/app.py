@@ -1,11 +1,11 @@
 """The Litestar application, made of every route in routes/ and root_routes/."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
 from litestar import Litestar, Router
 from litestar.datastructures import State
 from litestar.handlers import BaseRouteHandler
+from litestar.openapi import OpenAPIConfig
 
 from cogward_gateway.permissions import Permission
 from cogward_gateway.problems import respond
@@ -33,15 +33,15 @@ def _handlers(package: str) -> Iterator[BaseRouteHandler]:
                 yield handler
 
 
-def make_app(node: Node | None) -> Litestar:
+def make_app(node: Node | None, openapi: OpenAPIConfig | None = None) -> Litestar:
     """With no node it can only describe itself."""
     return Litestar(
         [Router("/api/v1", route_handlers=list(_handlers("routes"))), *_handlers("root_routes")],
-        state=State({"node": node, "version": version("cogward")}, deep_copy=False),
+        state=State({"node": node}, deep_copy=False),
         request_class=ApiRequest,
         websocket_class=ApiSocket,
         request_max_body_size=MAX_BODY,
         exception_handlers={Exception: respond},
         logging_config=None,
-        openapi_config=None,
+        openapi_config=openapi,
     )

@@ -1,14 +1,15 @@
 """The OpenAPI document. It is built on first use, to keep the start quick."""
 
+from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import msgspec
-from litestar import Litestar
-from litestar._openapi.plugin import OpenAPIPlugin
 from litestar.handlers import HTTPRouteHandler
 from litestar.openapi import OpenAPIConfig
 from litestar.routes import HTTPRoute
 
+from cogward_gateway.app import make_app
 from cogward_gateway.problems import MEDIA_TYPE, Problem
 from cogward_proto.tools import Json
 
@@ -17,17 +18,15 @@ def _operation_id(handler: HTTPRouteHandler, *_: Any) -> str:
     return handler.handler_name
 
 
-def describe(app: Litestar) -> Json:
-    app.openapi_config = OpenAPIConfig(
-        "Cogward", app.state.version, operation_id_creator=_operation_id, use_handler_docstrings=True
+@cache
+def describe() -> Json:
+    config = OpenAPIConfig(
+        "Cogward", version("cogward"), operation_id_creator=_operation_id, use_handler_docstrings=True
     )
-    plugin = OpenAPIPlugin(app)
-    handlers: dict[str, HTTPRouteHandler] = {}
-    for route in app.routes:
-        if isinstance(route, HTTPRoute):
-            plugin.receive_route(route)
-            handlers |= {handler.handler_name: handler for handler in route.route_handlers}
-    document = plugin.provide_openapi_schema()
+    app = make_app(None, config)
+    routes = [route for route in app.routes if isinstance(route, HTTPRoute)]
+    handlers = {handler.handler_name: handler for route in routes for handler in route.route_handlers}
+    document = app.openapi_schema.to_schema()
     error = {
         "description": "A refusal",
         "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},

@@ -180,6 +180,7 @@ class Dispatcher:
             tool=call.tool,
             outcome=result.outcome,
             ms=self.elapsed(call),
+            size=len(result.text),
             untrusted=Effect.RETURNS_UNTRUSTED in started.effects,
             content=ev.Output(redact(result.text), redact_json(result.details)),
         )
