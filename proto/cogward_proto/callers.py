@@ -17,6 +17,7 @@ class Caller(Message, frozen=True, kw_only=True, omit_defaults=True):
     user: UUID | None = None
     role: Role = "member"
     method: str = ""  # How the person signed in.
+    token: UUID | None = None  # The API token in use.
     workspace: UUID | None = None
     agent: UUID | None = None
     run: UUID | None = None
@@ -33,6 +34,11 @@ class Caller(Message, frozen=True, kw_only=True, omit_defaults=True):
         if self.user is None:
             raise RefusedError("unauthenticated", "this command needs a signed-in person")
         return self.user
+
+    @property
+    def reader(self) -> UUID:
+        """For `registry.reach`, which cuts a person's access down to their token's scope."""
+        return self.token or self.person
 
     @property
     def is_admin(self) -> bool:

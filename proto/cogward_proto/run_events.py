@@ -28,6 +28,7 @@ class RunQueued(RunEvent, frozen=True, kw_only=True, tag="run.queued.v1"):
     thread_name: str | None = None
     source: str = "api"
     untrusted: bool = False
+    token: UUID | None = None  # The API token that started it; revoking that ends the run.
     content: Text | None = None
 
 

@@ -1,7 +1,29 @@
 """`oidc:` in config.yaml."""
 
-from cogward_settings.section import Section
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from cogward_proto.callers import Role
+from cogward_proto.messages import Line, Name
+from cogward_settings.section import Seconds, Section
+
+# Plain HTTP would let the network read a secret or forge a key, so it is for this machine only.
+SafeUrl = Annotated[
+    str, Meta(pattern=r"^(https://[^\s/]+|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?)(/\S*)?$")
+]
 
 
 class OidcSettings(Section, frozen=True):
-    pass
+    """The client's secret, if it has one, is the secret `oidc_client_secret`."""
+
+    issuer: SafeUrl | None = None
+    client_id: Line = "cogward"
+    name: Line = "single sign-on"  # On the sign-in page's button.
+    scopes: list[Line] = field(default_factory=lambda: ["openid", "profile", "email"])
+    name_claim: Line = "preferred_username"
+    groups_claim: Line = "groups"
+    allowed_groups: list[Line] = []  # Besides those below. "*" lets in everyone whom the provider signs in.
+    teams: dict[str, Name] = {}  # By group.
+    roles: dict[str, Role] = {}  # By group; the highest wins.
+    session: Seconds = 12 * 3600  # Groups are read at sign-in, so this bounds how stale they get.

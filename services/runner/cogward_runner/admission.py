@@ -40,6 +40,7 @@ async def start_run(node: Node, caller: Caller, command: StartRun) -> Nothing:
         thread=thread,
         thread_name=name,
         user=caller.person,
+        token=caller.token,
         agent=await node.part(DefinitionsCache).orchestrator(caller.here),
         source=command.source,
         untrusted=command.untrusted,
@@ -53,7 +54,11 @@ async def start_run(node: Node, caller: Caller, command: StartRun) -> Nothing:
 async def start_call(node: Node, caller: Caller, command: StartCall) -> Nothing:
     agent = await node.part(DefinitionsCache).orchestrator(caller.here) if command.door else None
     queued = RunQueued(
-        thread=command.run, user=caller.person, agent=agent, kind="door" if command.door else "direct"
+        thread=command.run,
+        user=caller.person,
+        token=caller.token,
+        agent=agent,
+        kind="door" if command.door else "direct",
     )
     call = CallRequested(
         run=command.run, call=new_id(), tool=command.tool, content=as_text(command.arguments)

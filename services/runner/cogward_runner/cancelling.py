@@ -52,9 +52,10 @@ async def end_runs_without_access(node: Node) -> None:
     revisions = await node.db.fetchval("select sum(revision) from log.revisions")
     if revisions == swept.revisions:
         return
-    query = """select unnest(runs) from (select r.user_id, r.workspace, array_agg(r.id) as runs
-        from runner.leases l join runner.runs r on r.id = l.run group by 1, 2 offset 0) unfinished
-        where registry.access(user_id, workspace) < $1"""
+    query = """select unnest(runs) from (
+            select coalesce(e.data->>'token', e.data->>'user')::uuid as reader, l.workspace, array_agg(l.run) as runs
+            from runner.leases l join log.events e on e.id = l.turn group by 1, 2 offset 0) unfinished
+        where registry.access(reader, workspace) < $1"""
     for (run,) in await node.db.fetch(query, Access.WORK):
         await cancel(node, None, run, "the person who started this run may no longer work in its workspace")
     swept.revisions = revisions

@@ -6,7 +6,7 @@ from uuid import UUID, uuid5
 from litestar import get, post, websocket
 from litestar.params import FromPath, FromQuery, HeaderParameter, JSONBody, QueryParameter
 
-from cogward_gateway.permissions import may_view, may_work, signed_in
+from cogward_gateway.permissions import may_view, may_work, within_reach
 from cogward_gateway.requests import After, ApiRequest, ApiSocket, Cursor, Limit
 from cogward_gateway.sockets import send_frames
 from cogward_gateway.waiting import Waiters
@@ -45,13 +45,13 @@ async def cancel_run(request: ApiRequest, run: FromPath[UUID]) -> Run:
     return await runs.run(request.db, run)
 
 
-@get("/runs", guards=[signed_in])
+@get("/runs", guards=[within_reach])
 async def list_runs(
     request: ApiRequest, status: FromQuery[Status | None] = None, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[Run]:
     return await runs.runs(
         request.db,
-        request.caller.person,
+        request.caller.reader,
         workspace=None,
         thread=None,
         status=status,
@@ -68,7 +68,7 @@ async def list_workspace_runs(
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[Run]:
-    reader, here = request.caller.person, request.caller.here
+    reader, here = request.caller.reader, request.caller.here
     return await runs.runs(
         request.db, reader, workspace=here, thread=thread, status=status, cursor=cursor, limit=limit
     )

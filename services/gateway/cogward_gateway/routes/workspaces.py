@@ -3,7 +3,7 @@
 from litestar import delete, get, patch, post
 from litestar.params import JSONBody
 
-from cogward_gateway.permissions import may_own, may_view, signed_in
+from cogward_gateway.permissions import may_own, may_view, signed_in, within_reach
 from cogward_gateway.requests import ApiRequest, Cursor, Limit
 from cogward_proto import workspaces as proto
 from cogward_proto.messages import Nothing, Page
@@ -11,9 +11,9 @@ from cogward_proto.workspaces import CreateWorkspace, UpdateWorkspace, Workspace
 from cogward_views import workspaces
 
 
-@get("/workspaces", guards=[signed_in])
+@get("/workspaces", guards=[within_reach])
 async def list_workspaces(request: ApiRequest, cursor: Cursor = None, limit: Limit = 100) -> Page[Workspace]:
-    return await workspaces.workspaces(request.db, request.caller.person, cursor, limit)
+    return await workspaces.workspaces(request.db, request.caller.reader, cursor, limit)
 
 
 @post("/workspaces", guards=[signed_in])
@@ -23,7 +23,7 @@ async def create_workspace(request: ApiRequest, data: JSONBody[CreateWorkspace])
 
 @get("/workspaces/{workspace:str}", guards=[may_view])
 async def get_workspace(request: ApiRequest) -> Workspace:
-    return await workspaces.workspace(request.db, request.caller.here, request.caller.user)
+    return await workspaces.workspace(request.db, request.caller.here, request.caller.reader)
 
 
 @patch("/workspaces/{workspace:str}", guards=[may_own])
