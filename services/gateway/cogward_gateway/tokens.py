@@ -52,7 +52,7 @@ async def _expiry(tx: Transaction, days: float) -> datetime:
     if tx.caller.token is None:
         return wanted
     if ends := await tx.db.fetchval("select expires_at from gateway.tokens where id = $1", tx.caller.token):
-        return min(wanted, ends)  # type: ignore[no-any-return]
+        return min(wanted, ends)
     raise RefusedError("unauthenticated", "this token has been revoked")
 
 
