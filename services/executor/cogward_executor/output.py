@@ -1,0 +1,80 @@
+"""What a command or gear writes: kept up to a cap, and streamed to whoever watches."""
+
+import asyncio
+import codecs
+import time
+from collections.abc import Awaitable, Callable
+
+from cogward_boundaries.redaction import redact
+from cogward_executor.sandbox.interface import Channel
+from cogward_node.calls import Call
+from cogward_proto.calls import MAX_OUTPUT, Outcome, Result
+from cogward_proto.commands import MAX_FLOOD, MAX_STDERR
+from cogward_proto.runs import LIVE, Live
+from cogward_proto.tools import Json
+
+_KEPT: dict[Channel, int] = {"stdout": MAX_OUTPUT, "stderr": MAX_STDERR}
+_SIGKILL = 137
+
+
+class FloodError(Exception):
+    pass
+
+
+class Output:
+    def __init__(self, call: Call) -> None:
+        self.status: int | None = None
+        self.problem: str | None = None
+        self._call, self._began = call, time.monotonic()
+        self._outcome: Outcome = "ok"
+        self._kept: dict[Channel, bytearray] = {channel: bytearray() for channel in _KEPT}
+        self._sizes = dict.fromkeys(_KEPT, 0)
+        self._decoders = {channel: codecs.getincrementaldecoder("utf-8")("replace") for channel in _KEPT}
+
+    async def add(self, channel: Channel, data: bytes) -> None:
+        self._sizes[channel] += len(data)
+        if kept := data[: _KEPT[channel] - len(self._kept[channel])]:
+            self._kept[channel] += kept
+            await self._stream(channel, self._decoders[channel].decode(kept))
+        if sum(self._sizes.values()) > MAX_FLOOD:
+            raise FloodError
+
+    async def _stream(self, channel: Channel, text: str) -> None:
+        caller = self._call.caller
+        if text and (tree := caller.run):
+            live = Live(tree, caller.call, channel, text=redact(text))
+            await self._call.node.bus.tell(LIVE, f"{caller.here}.{tree}", live)
+
+    async def within_limits(self, work: Callable[[], Awaitable[None]]) -> None:
+        seconds = self._call.execution.timeout
+        try:
+            async with asyncio.timeout(seconds):
+                await work()
+        except TimeoutError:
+            self._outcome, self.problem = "timeout", f"stopped after {seconds:g} s, with all that it started"
+        except FloodError:
+            self.problem = f"stopped for writing more than {MAX_FLOOD:,} bytes of output"
+
+    def _text(self, channel: Channel, room: int) -> str:
+        kept, size = self._kept[channel][:room], self._sizes[channel]
+        note = f"\n[cut: {channel} had {size:,} bytes; {len(kept):,} are kept]" if size > len(kept) else ""
+        return kept.decode(errors="replace") + note
+
+    def result(self, *, stderr_always: bool, details: Json | None = None) -> Result:
+        """The model gets stdout, and whatever else it needs to understand a failure."""
+        problem = self.problem or _meaning(self.status)
+        stderr = self._text("stderr", MAX_STDERR)
+        shown = stderr if problem or stderr_always else ""
+        stdout = self._text("stdout", MAX_OUTPUT - len(shown.encode()))
+        parts = (stdout, shown and f"[stderr]\n{shown}", problem and f"[{problem}]")
+        text = "".join(part if part.endswith("\n") else f"{part}\n" for part in parts if part)
+        elapsed = round((time.monotonic() - self._began) * 1000)
+        record = {"exit_status": self.status, "stdout": stdout, "stderr": stderr, "elapsed_ms": elapsed}
+        outcome = "error" if problem and self._outcome == "ok" else self._outcome
+        return Result(text if problem or shown else stdout, outcome, record | (details or {}))
+
+
+def _meaning(status: int | None) -> str | None:
+    if status == _SIGKILL:
+        return f"exit status {status}: killed, most likely at the memory ceiling"
+    return f"exit status {status}" if status else None

@@ -1,0 +1,185 @@
+"""Picks the sandbox on first use, and is the executor's one way to start a job in it."""
+
+import asyncio
+import logging
+import pkgutil
+import time
+from collections import deque
+
+from cogward_executor.folders import protected_within, root_of
+from cogward_executor.sandbox.interface import Job, Process, Sandbox
+from cogward_executor.sandbox.masks import Folder, survey
+from cogward_executor.sandbox.owners import Owner, dead_owners, new_owner
+from cogward_node.handlers import every, handles, on_start
+from cogward_node.node import Node
+from cogward_proto.callers import Caller
+from cogward_proto.calls import Place
+from cogward_proto.errors import RefusedError
+from cogward_proto.messages import Nothing
+from cogward_proto.sandboxes import SANDBOX_STATUS, Ceilings, SandboxStatus
+
+log = logging.getLogger(__name__)
+
+_KINDS = {"bubblewrap": "bubblewrap:Bubblewrap", "docker": "docker:Docker", "subprocess": "bare:Bare"}
+_AUTO = ("bubblewrap", "docker")
+_RETRY_AFTER = 5
+_WAIVED = "the sandbox is waived: approved gears, commands and MCP servers have the server's own access"
+
+
+def _make(node: Node, owner: Owner) -> Sandbox:
+    kind: type[Sandbox] = pkgutil.resolve_name(f"{__package__}.{_KINDS[owner.kind]}")
+    return kind(node.settings, owner)
+
+
+class Sandboxes:
+    def __init__(self, node: Node) -> None:
+        self.turns = asyncio.Semaphore(node.settings.sandboxes.running)  # For gears and commands.
+        self.problems: list[str] = []
+        self._node = node
+        self._chosen: Sandbox | None = None
+        self._choosing, self._tried = asyncio.Lock(), float("-inf")
+        self._open: dict[Process, Folder | None] = {}
+        self._pool: deque[asyncio.Task[Process]] = deque()
+        self._starting: set[asyncio.Task[Process]] = set()
+
+    async def chosen(self) -> Sandbox:
+        async with self._choosing:
+            if not self._chosen and time.monotonic() > self._tried + _RETRY_AFTER:
+                self._chosen, self._tried = await self._choose(), time.monotonic()
+        if not self._chosen:
+            raise RefusedError("conflict", f"no sandbox works, so nothing runs: {'; '.join(self.problems)}")
+        return self._chosen
+
+    async def _choose(self) -> Sandbox | None:
+        self.problems, asked = [], self._node.settings.sandbox
+        for kind in _AUTO if asked == "auto" else (asked,):
+            sandbox = _make(self._node, new_owner(self._node.settings, kind))
+            try:
+                await sandbox.prepare()
+            except RefusedError as error:
+                self.problems.append(error.message)
+                sandbox.owner.release()
+            else:
+                log.info("the sandbox is %s; ceilings are kept by %s", kind, sandbox.enforced_by or "nothing")
+                return sandbox
+        return None
+
+    async def need_isolation(self, what: str) -> None:
+        if not (await self.chosen()).isolates:
+            raise RefusedError("forbidden", f"{what} need a sandbox, and config.yaml has waived it")
+
+    async def start(self, job: Job, place: Place | None = None) -> Process:
+        """With no place, the job gets an empty scratch folder. The caller closes what it is given."""
+        return await self._claim(self._begin(job, place))
+
+    async def from_pool(self, job: Job) -> Process:
+        """A sandbox that was started ahead, and is used once. `job` is the same at every call."""
+        while self._pool:
+            task = self._pool.popleft()
+            try:
+                process = await self._claim(task)
+            except RefusedError:
+                continue
+            if process.alive:
+                return process
+            await process.close()
+        return await self.start(job)
+
+    def refill(self, job: Job) -> None:
+        while self._chosen and len(self._pool) < self._node.settings.sandboxes.pool:
+            self._pool.append(self._begin(job, None))
+
+    def _begin(self, job: Job, place: Place | None) -> asyncio.Task[Process]:
+        task = asyncio.create_task(self._start(job, place))
+        self._starting.add(task)
+        task.add_done_callback(self._starting.discard)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return task
+
+    async def _claim(self, task: asyncio.Task[Process]) -> Process:
+        """A start is never cut short, which could leave half a sandbox; its result is closed instead."""
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            self._node.spawn(self._discard(task))
+            raise
+
+    @staticmethod
+    async def _discard(task: asyncio.Task[Process]) -> None:
+        await asyncio.wait([task])
+        if not task.cancelled() and not task.exception():
+            await task.result().close()
+
+    async def _start(self, job: Job, place: Place | None) -> Process:
+        sandbox = await self.chosen()
+        folder = await self._folder(sandbox, place) if place else None
+        if folder and not (folder.root / job.cwd).is_dir():
+            raise RefusedError("not_found", "the working folder does not exist")
+        if job.home:
+            job.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        process = await sandbox.start(job, folder)
+        self._open[process] = folder
+        process.exits.callback(self._open.pop, process)
+        return process
+
+    async def _folder(self, sandbox: Sandbox, place: Place) -> Folder:
+        root, attached = root_of(self._node, place), place.root is not None
+        if not sandbox.isolates:
+            return Folder(root, attached, {}, [])
+        own = protected_within(self._node.settings, root)
+        return await asyncio.to_thread(survey, root, attached, place.hidden, own)
+
+    def stop_uncovered(self) -> None:
+        for process, folder in self._open.items():
+            if folder and folder.uncovered():
+                process.stopped_for = "a hidden file was replaced from outside, which would uncover it"
+                self._node.spawn(process.close())
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._starting, return_exceptions=True)
+        await asyncio.gather(*(process.close() for process in list(self._open)), return_exceptions=True)
+        if sandbox := self._chosen:
+            await _reap(sandbox, sandbox.owner)
+
+
+async def _reap(sandbox: Sandbox, dead: Owner) -> None:
+    try:
+        await sandbox.reap(dead)
+    except RefusedError as error:
+        log.warning("orphaned sandboxes are left until the next start: %s", error.message)
+    else:
+        dead.release()
+
+
+@on_start(-10)
+async def reap_orphans(node: Node) -> None:
+    node.exits.push_async_callback(node.part(Sandboxes).close)
+    if node.settings.sandbox == "subprocess":
+        log.warning(_WAIVED)
+    for dead in dead_owners(node.settings):
+        if dead.kind in _KINDS:
+            node.spawn(_reap(_make(node, dead), dead))
+
+
+@every(0.5)
+async def watch_masks(node: Node) -> None:
+    node.part(Sandboxes).stop_uncovered()
+
+
+@handles(SANDBOX_STATUS)
+async def sandbox_status(node: Node, _: Caller, __: Nothing) -> SandboxStatus:
+    sandboxes, configured = node.part(Sandboxes), node.settings.sandbox
+    try:
+        sandbox = await sandboxes.chosen()
+    except RefusedError as error:
+        return SandboxStatus(
+            configured=configured, kind=None, waived=False, summary=error.message, enforced_by=None,
+            gears=Ceilings(), commands=Ceilings(), problems=sandboxes.problems, terminal=False,
+        )  # fmt: skip
+    isolated = f"{sandbox.kind}, with ceilings kept by {sandbox.enforced_by}"
+    return SandboxStatus(
+        configured=configured, kind=sandbox.kind, waived=not sandbox.isolates,
+        summary=isolated if sandbox.isolates else _WAIVED, enforced_by=sandbox.enforced_by,
+        gears=sandbox.in_force(True), commands=sandbox.in_force(False), problems=sandboxes.problems,
+        terminal=node.settings.terminal and sandbox.isolates,
+    )  # fmt: skip
