@@ -4,6 +4,7 @@ The struct's types decide what a scalar means, so `version: 0.1` and `name: no` 
 is wanted. An unknown or repeated key is an error: a typo must never widen a rule.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -185,9 +186,22 @@ def parse(source: str | bytes, kind: type[T], name: str) -> Document[T]:
         raise Document(None, name, reader.lines).error(label + message, *where) from None
 
 
-def load(path: Path, kind: type[T]) -> Document[T]:
+def read_text(path: Path) -> str:
+    """A file's text, in UTF-8 or, as Windows programs also save it, UTF-16."""
     try:
         with path.open("rb") as file:
-            return parse(file.read(MAX_YAML + 1), kind, str(path))
+            data = file.read(MAX_YAML + 1)
+        if len(data) > MAX_YAML:
+            raise RefusedError("too_large", f"{path} is larger than {MAX_YAML // MIB} MiB")
+        return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise RefusedError("not_found", f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise RefusedError(
+            "invalid", f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8"
+        ) from None
+
+
+def load(path: Path, kind: type[T]) -> Document[T]:
+    return parse(read_text(path), kind, str(path))

@@ -1,71 +1,95 @@
-"""The decision on a call: boundaries first, then rules. Any error means DENY."""
+"""The decision on a call: boundaries first, then rules, then a person's approval. Any error means DENY."""
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
-from cogward_boundaries.paths import normalize
+from cogward_boundaries import arguments as checks
+from cogward_log.database import PASSING_FAULTS
 from cogward_node.handlers import handles
 from cogward_node.node import Node
-from cogward_proto.agents import MAX_DEPTH
+from cogward_policy.boundaries import MISFIT, BoundaryError, bounded, check_delegation, held
+from cogward_policy.in_force import policies_of
+from cogward_policy.rules.evaluator import evaluate
+from cogward_policy.rules.facts import Facts
+from cogward_policy.rules.policy import Ruling
 from cogward_proto.callers import Caller
-from cogward_proto.decisions import DECIDE, Decide, Decision, Decisions, Proposal
-from cogward_proto.errors import RefusedError
+from cogward_proto.decisions import DECIDE, Decide, Decision, Decisions, Proposal, Taint
+from cogward_proto.errors import RefusedError, did_you_mean
 from cogward_proto.tools import Effect, Json, Tool
-from cogward_views import agents
 from cogward_views.definitions import Definitions, DefinitionsCache
 from cogward_views.toolsets import toolset
 
 log = logging.getLogger(__name__)
 
-
-def _digest(call: Proposal, tool: Tool[Any], arguments: Json) -> str:
-    covered = [call.call, tool.name, dict(tool.target), arguments]
-    return hashlib.sha256(msgspec.json.encode(covered, order="sorted")).hexdigest()
+_DIRECT = Ruling("ALLOW", "direct", "a person's own action meets only the hard boundaries")
+_FAILED = BoundaryError("policy could not decide this call; the server's log says why")
 
 
-async def _decide(definitions: Definitions, caller: Caller, asked: Decide, call: Proposal) -> Decision:
-    await definitions.check_may_work(caller.person)
-    if (tool := (await toolset(definitions, caller.agent)).get(call.tool)) is None:
-        raise RefusedError("forbidden", "the agent has no such tool")
-    arguments: Json = msgspec.json.decode(call.arguments or "{}", type=dict)
-    msgspec.convert(arguments, tool.arguments)
-    for name in tool.paths:
-        arguments[name] = normalize(arguments[name], definitions.place)
+async def tool_of(definitions: Definitions, agent: UUID | None, name: str) -> Tool[Any]:
+    tools = await toolset(definitions, agent)
+    if name not in tools:
+        hint = did_you_mean(name, tools).removeprefix("; ").capitalize()
+        raise BoundaryError("the agent has no such tool", hint)
+    return tools[name]
+
+
+def admit(
+    definitions: Definitions, tool: Tool[Any], given: Json, taint: Taint, chain: Sequence[UUID]
+) -> Facts:
+    """A call whose arguments fit its tool, once it has passed the other boundaries."""
+    arguments = bounded(tool, given, definitions.place)
     if Effect.DELEGATES in tool.effects:
-        if arguments["agent"] not in tool.schema["properties"]["agent"]["enum"]:
-            raise RefusedError("forbidden", "no wire leads to that agent")
-        if agents.pick(definitions.agents.values(), arguments["agent"]).id in (*asked.chain, caller.agent):
-            raise RefusedError("forbidden", "delegation may not go in a cycle")
-        if len(asked.chain) >= MAX_DEPTH:
-            raise RefusedError("forbidden", f"delegation goes at most {MAX_DEPTH} deep")
-    effects = tool.effects_of(arguments)
-    asks = caller.agent and effects & {Effect.WRITES_FILES, Effect.RUNS_COMMANDS, Effect.CHANGES_SETUP}
-    digest = _digest(call, tool, arguments) if asks else ""
+        check_delegation(tool, arguments["agent"], definitions.agents, chain)
+    return Facts(tool, arguments, tool.effects_of(arguments), taint, definitions.place)
+
+
+def _decision(proposal: Proposal, call: Facts, ruling: Ruling) -> Decision:
+    action, digest = ruling.action, ""
+    if action == "PROMPT":
+        covered = [proposal.call, call.tool.name, dict(call.tool.target), call.arguments, ruling.approvers]
+        digest = hashlib.sha256(msgspec.json.encode(covered, order="sorted")).hexdigest()
+        action = "ALLOW" if digest == proposal.approved else "PROMPT"
     return Decision(
-        action="PROMPT" if asks and digest != call.approved else "ALLOW",
-        rule="ask_before_changes" if asks else "allow_reading",
-        reason="the default policy",
-        effects=sorted(effects),
-        arguments=arguments,
+        action=action,
+        rule=ruling.rule,
+        reason=ruling.reason,
+        risk=ruling.risk,
+        approvers=list(ruling.approvers),
+        effects=sorted(call.effects),
+        arguments=call.arguments,
         digest=digest,
     )
+
+
+async def _decide(definitions: Definitions, caller: Caller, asked: Decide, proposal: Proposal) -> Decision:
+    given = None
+    try:
+        given = held(MISFIT, checks.parse, proposal.arguments)
+        await definitions.check_may_work(caller.person)
+        tool = await tool_of(definitions, caller.agent, proposal.tool)
+        held(MISFIT, checks.check, tool, given)
+        if caller.agent is None:
+            return _decision(proposal, admit(definitions, tool, given, asked.taint, ()), _DIRECT)
+        call = admit(definitions, tool, given, asked.taint, (*asked.chain, caller.agent))
+        return _decision(proposal, call, evaluate(await definitions.read(policies_of), call))
+    except BoundaryError as error:
+        return error.decision(given)
+    except RefusedError as error:  # About the person, the agent or the workspace, never the arguments.
+        return BoundaryError(error.message).decision(given)
+    except PASSING_FAULTS:
+        raise  # The runner asks again, and denies the call if the database stays away.
+    except Exception:
+        log.exception("could not decide a call")
+        return _FAILED.decision(given)
 
 
 @handles(DECIDE)
 async def decide(node: Node, caller: Caller, asked: Decide) -> Decisions:
     definitions = await node.part(DefinitionsCache).at(caller.here, asked.revision)
-    decisions = []
-    for call in asked.calls:
-        try:
-            decisions.append(await _decide(definitions, caller, asked, call))
-        except RefusedError as error:
-            decisions.append(Decision(action="DENY", rule="boundary", reason=error.message, boundary=True))
-        except msgspec.DecodeError as error:
-            reason = "the arguments do not fit the tool"
-            decisions.append(
-                Decision(action="DENY", rule="boundary", reason=reason, detail=str(error), boundary=True)
-            )
+    decisions = [await _decide(definitions, caller, asked, proposal) for proposal in asked.calls]
     return Decisions(definitions.revision, decisions)

@@ -1,0 +1,1 @@
+"""The policy language and its one evaluator. Nothing here does I/O, so the CLI uses it offline too."""

@@ -1,0 +1,130 @@
+"""One policy, ready to be applied: the first rule that matches wins."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from cogward_policy.rules.conditions import Stance, call_test
+from cogward_policy.rules.facts import ALL_PATHS, Facts, kind_of
+from cogward_proto.decisions import Action, Approver, Risk
+from cogward_proto.policies import Condition
+from cogward_proto.tools import Effect, Tool
+
+BUILT_IN = "builtin"  # As a rule's `server`: the tools that are on none.
+DEFAULT_RULE = "default_action"
+_MOST_TOOLS = 4096
+_HARMLESS = frozenset({Effect.READS, Effect.SAFE_TO_REPEAT, Effect.RETURNS_UNTRUSTED})
+_BRINGS = {Effect.RUNS_COMMANDS: Effect.WRITES_FILES, Effect.CHANGES_SETUP: Effect.CHANGES_STATE}
+
+
+class Ruling(NamedTuple):
+    action: Action
+    rule: str
+    reason: str
+    risk: Risk | None = None
+    approvers: tuple[Approver, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    ruling: Ruling
+    line: int
+    tools: tuple[str, ...]
+    servers: tuple[str, ...]
+    effects: frozenset[Effect]
+    conditions: dict[str, Condition]
+
+    @property
+    def wary(self) -> bool:
+        return self.ruling.action != "ALLOW"
+
+    def names(self, name: str) -> bool:
+        if self.wary:
+            return any(fnmatchcase(name.lower(), glob.lower()) for glob in self.tools)
+        return any(fnmatchcase(name, glob) for glob in self.tools)
+
+    def _serves(self, server: str | None) -> bool:
+        if server is None:
+            return BUILT_IN in self.servers
+        if self.wary:
+            return any(fnmatchcase(server.lower(), glob.lower()) for glob in self.servers)
+        return any(fnmatchcase(server, glob) for glob in self.servers if glob != BUILT_IN)
+
+    def passes_over(self, tool: Tool[Any], effects: frozenset[Effect]) -> str | None:
+        """Why this rule is not about a tool, whatever its arguments."""
+        if self.tools and not (self.names(tool.name) or (tool.original and self.names(tool.original))):
+            return f"the tool is not {' or '.join(self.tools)}"
+        if self.servers and not self._serves(tool.server):
+            return f"the tool is not on the server {' or '.join(self.servers)}"
+        if self.effects and self.effects.isdisjoint(effects):
+            return f"the call's effects do not include {' or '.join(sorted(self.effects))}"
+        if self.effects and not self.wary:
+            covered = self.effects | _HARMLESS | {_BRINGS[each] for each in self.effects & _BRINGS.keys()}
+            if more := effects - covered:
+                return f"the call also has the effect {', '.join(sorted(more))}"
+        return None
+
+    def tests(self, tool: Tool[Any]) -> dict[str, Callable[[Facts], bool]]:
+        kinds = {name: kind_of(tool, name) for name in self.conditions}
+        return {
+            name: call_test(
+                name, self.conditions[name], Stance(kind, self.wary, tool.recursive and kind == "path")
+            )
+            for name, kind in kinds.items()
+        }
+
+    def mismatch(self, call: Facts) -> str | None:
+        if why := self.passes_over(call.tool, call.effects):
+            return why
+        for name, test in self.tests(call.tool).items():
+            if not test(call):
+                what = "the paths" if name == ALL_PATHS else f"the argument {name}"
+                return f"its test of {what} fails" if any(call.values(name)) else f"the call lacks {what}"
+        return None
+
+
+class Shortlist(NamedTuple):
+    """What a policy comes down to for one tool."""
+
+    rules: list[tuple[list[Callable[[Facts], bool]], Ruling]]
+    otherwise: Ruling
+    tested: frozenset[str]  # The arguments that can make a difference.
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    rules: list[Rule]
+    default: Ruling
+    _index: dict[Hashable, Shortlist] = field(default_factory=dict)
+
+    def shortlist(self, tool: Tool[Any], effects: frozenset[Effect]) -> Shortlist:
+        key = (tool.name, tool.server, tool.original, tool.paths, tool.recursive, effects)
+        if (known := self._index.get(key)) is None:
+            if len(self._index) >= _MOST_TOOLS:
+                self._index.clear()
+            known = self._index[key] = self._shortlist(tool, effects)
+        return known
+
+    def _shortlist(self, tool: Tool[Any], effects: frozenset[Effect]) -> Shortlist:
+        rules, otherwise = [], self.default
+        for rule in self.rules:
+            if rule.passes_over(tool, effects) is None:
+                if not rule.conditions:
+                    otherwise = rule.ruling
+                    break
+                rules.append(rule)
+        tested = frozenset(name for rule in rules for name in rule.conditions)
+        return Shortlist(
+            [(list(rule.tests(tool).values()), rule.ruling) for rule in rules], otherwise, tested
+        )
+
+    def rule_on(self, call: Facts) -> Ruling:
+        rules, otherwise, _ = self.shortlist(call.tool, call.effects)
+        for tests, ruling in rules:
+            for test in tests:
+                if not test(call):
+                    break
+            else:
+                return ruling
+        return otherwise

@@ -1,0 +1,129 @@
+"""What `policy check` says: the error in a file, or the rules that will not do what they seem to."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from cogward_policy.rules.conditions import listed, prefixes, within
+from cogward_policy.rules.facts import ALL_PATHS, words_of
+from cogward_policy.rules.policy import BUILT_IN, Rule
+from cogward_policy.rules.reading import read_file, written_paths
+from cogward_proto import catalog
+from cogward_proto.errors import RefusedError, did_you_mean
+from cogward_proto.policies import ArgumentTest, Condition, PolicyCheck, PolicyFile, PolicyProblem
+from cogward_proto.tools import Tool
+from cogward_settings.documents import Document
+
+_GLOB = re.compile(r"[*?\[]")
+
+
+def _only(condition: Condition, key: str) -> Any:
+    """The value of a condition's one key, if it has no other."""
+    value = getattr(condition, key, None)
+    return value if value and condition == ArgumentTest(**{key: value}) else None
+
+
+def _folders(name: str, condition: Condition) -> list[str]:
+    plain = [] if isinstance(condition, ArgumentTest) else written_paths(name, condition)
+    return [
+        posixpath.normpath(each) for each in listed(_only(condition, "folder")) or plain if "*" not in each
+    ]
+
+
+def _takes_in(name: str, wide: Condition, narrow: Condition | None) -> bool:
+    if narrow is None or wide == narrow:
+        return narrow is not None
+    if (outer := _folders(name, wide)) and (inner := written_paths(name, narrow)):
+        return all(any(within(posixpath.normpath(path), top) for top in outer) for path in inner)
+    if (short := _only(wide, "argv_prefix")) and (long := getattr(narrow, "argv_prefix", None)):
+        return all(any(words[: len(start)] == start for start in prefixes(short)) for words in prefixes(long))
+    return False
+
+
+def _effects_cover(early: Rule, late: Rule) -> bool:
+    if not early.effects or (
+        late.effects and late.effects <= early.effects and (early.wary or not late.wary)
+    ):
+        return True
+    tools = [catalog.tools().get(name) for name in late.tools]
+    return bool(tools) and all(
+        tool and not early.passes_over(tool, tool.effects) and (early.wary or not tool.more_effects)
+        for tool in tools
+    )
+
+
+def _shadows(early: Rule, late: Rule) -> bool:
+    """Whether the earlier rule takes every call that the later one is about. In doubt, it does not."""
+    if early.tools and "*" not in early.tools:
+        named = (name in early.tools or (not _GLOB.search(name) and early.names(name)) for name in late.tools)
+        if not (late.tools and all(named)):
+            return False
+    if early.servers:
+        on_them = (s in early.servers or ("*" in early.servers and s != BUILT_IN) for s in late.servers)
+        if not (late.servers and all(on_them)):
+            return False
+    narrower = (_takes_in(name, wide, late.conditions.get(name)) for name, wide in early.conditions.items())
+    return all(narrower) and _effects_cover(early, late)
+
+
+def _about_tool(rule: Rule, tool: Tool[Any]) -> Iterator[str]:
+    known = tool.schema.get("properties", {})
+    for name in rule.conditions:
+        if name != ALL_PATHS and name.partition(".")[0] not in known:
+            yield f"can never match {tool.name}, which has no argument {name!r}{did_you_mean(name, known)}"
+    if not tool.more_effects and (why := rule.passes_over(tool, tool.effects)):
+        yield f"can never match {tool.name}: {why}"
+    if tool.always_asks and not rule.wary:
+        yield f"cannot waive approval of {tool.name}, which always asks"
+    command = rule.conditions.get(tool.command or "")
+    if any(isinstance(line, str) and not words_of(line) for line in listed(command)):
+        yield "names a command that needs a shell; those are always denied, so it can never match"
+
+
+def _about_tools(rule: Rule) -> Iterator[str]:
+    tools = {name: tool for name, tool in catalog.tools().items() if tool.audience != "people"}
+    for name in rule.tools if rule.servers in ((), (BUILT_IN,)) else ():
+        if name in tools:
+            yield from _about_tool(rule, tools[name])
+        elif not _GLOB.search(name) and not name.startswith("gear_") and not any(map(rule.names, tools)):
+            hint = did_you_mean(name, tools) or "; if it is an MCP tool, name its `server` too"
+            yield f"can never match a built-in tool: none is named {name!r}{hint}"
+
+
+def _about_conditions(rule: Rule) -> Iterator[str]:
+    for name, condition in rule.conditions.items():
+        if any(path.startswith("/") for path in written_paths(name, condition)):
+            yield "has an absolute path, which fits one workspace's folder at most; write it from the root"
+        patterns = listed(getattr(condition, "regex", None))
+        if not rule.wary and any("^" not in each and not each.endswith("$") for each in patterns):
+            yield "allows any value that holds its regex anywhere; anchor it with ^ and $"
+
+
+def _warnings(file: Document[PolicyFile], rules: list[Rule]) -> Iterator[tuple[int, str]]:
+    first_of: dict[str, Rule] = {}
+    for number, rule in enumerate(rules):
+        found = [*_about_tools(rule), *_about_conditions(rule)]
+        if early := next((early for early in rules[:number] if _shadows(early, rule)), None):
+            found.append(f"can never match: {early.ruling.rule!r} on line {early.line} takes its calls first")
+        if (first := first_of.setdefault(rule.ruling.rule, rule)) is not rule:
+            found.append(
+                f"has the name of the rule on line {first.line}, so the audit cannot tell them apart"
+            )
+        if ("rules", number, "arguments") in file.lines and not file.value.rules[number].arguments:
+            found.append("has nothing under `arguments`, so it matches whatever they are")
+        yield from ((rule.line, f"the rule {rule.ruling.rule!r} {text}") for text in found)
+
+
+def review(text: str, name: str, *, of_workspace: bool = False) -> PolicyCheck:
+    try:
+        file, policy = read_file(text, name)
+    except RefusedError as error:
+        line = re.match(r":(\d+):", error.message.removeprefix(name))
+        return PolicyCheck(False, 0, [PolicyProblem("error", int(line[1]) if line else 1, error.message)])
+    found = list(_warnings(file, policy.rules))
+    if of_workspace and ("default_action",) not in file.lines:
+        hint = "add `default_action: ALLOW` to leave them to the install's policy"
+        found.insert(0, (1, f"calls that match no rule here are denied; {hint}"))
+    warnings = [PolicyProblem("warning", line, f"{name}:{line}: {text}") for line, text in found]
+    return PolicyCheck(True, len(policy.rules), warnings)
