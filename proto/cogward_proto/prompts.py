@@ -1,4 +1,7 @@
-"""What a model is sent, before it is put in a provider's format."""
+"""What a model is sent, before it is put in a provider's format.
+
+A turn or an offer keeps its encoded bytes in its `__dict__`, so one that was sent is never changed.
+"""
 
 from uuid import UUID
 
@@ -6,7 +9,7 @@ from cogward_proto.messages import Message
 from cogward_proto.tools import Json
 
 
-class UserTurn(Message, frozen=True, tag="user"):
+class UserTurn(Message, frozen=True, tag="user", dict=True):
     text: str
 
 
@@ -20,7 +23,7 @@ class CallMade(Message, frozen=True):
     failed: bool
 
 
-class AgentTurn(Message, frozen=True, tag="agent"):
+class AgentTurn(Message, frozen=True, tag="agent", dict=True):
     text: str
     calls: list[CallMade]
     model: str
@@ -30,7 +33,7 @@ class AgentTurn(Message, frozen=True, tag="agent"):
 Turn = UserTurn | AgentTurn
 
 
-class ToolOffer(Message, frozen=True):
+class ToolOffer(Message, frozen=True, dict=True):
     name: str
     description: str
     parameters: Json

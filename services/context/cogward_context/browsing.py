@@ -1,0 +1,121 @@
+"""Reading documents: lists, versions, differences and search."""
+
+import asyncio
+import difflib
+from collections.abc import Collection
+
+import msgspec
+
+from cogward_context.store import store_of
+from cogward_node.handlers import handles
+from cogward_node.node import Node
+from cogward_proto import context as proto
+from cogward_proto.callers import Caller
+from cogward_proto.context import (
+    LIBRARY,
+    MAX_MATCHES,
+    CompareVersions,
+    Document,
+    DocumentDiff,
+    DocumentMatch,
+    DocumentMatches,
+    DocumentRef,
+    DocumentVersion,
+    Instruction,
+    ListDocuments,
+    ListedDocument,
+    SearchDocuments,
+    StoreStatus,
+)
+from cogward_proto.errors import RefusedError
+from cogward_proto.messages import Nothing, Page
+from cogward_views import document_paths as paths
+
+_EXCERPT = 300
+
+
+@handles(proto.STORE_STATUS)
+async def store_status(node: Node, _: Caller, __: Nothing) -> StoreStatus:
+    try:
+        await node.part(store_of).check()
+    except RefusedError as error:
+        return StoreStatus(node.settings.context.store, False, error.message)
+    return StoreStatus(node.settings.context.store, True)
+
+
+@handles(proto.LIST_DOCUMENTS)
+async def list_documents(node: Node, caller: Caller, asked: ListDocuments) -> Page[ListedDocument]:
+    folder = paths.reachable_folder(caller, asked.folder)
+    items = await node.part(store_of).listed(node.db, folder, asked.cursor or "", asked.limit)
+    return Page(items, items[-1].path if len(items) == asked.limit else None)
+
+
+@handles(proto.GET_DOCUMENT)
+async def get_document(node: Node, caller: Caller, asked: DocumentRef) -> Document:
+    path, store = paths.reachable(caller, asked.path), node.part(store_of)
+    version = asked.version or await store.current(node.db, path)
+    if (text := await store.text(node.db, path, version)) is None:
+        what = f"version {version} of" if asked.version else "document"
+        raise RefusedError("not_found", f"there is no {what} {path}")
+    return Document(path, version, text)
+
+
+@handles(proto.LIST_VERSIONS)
+async def list_versions(node: Node, caller: Caller, asked: DocumentRef) -> Page[DocumentVersion]:
+    path = paths.reachable(caller, asked.path)
+    if not (versions := await node.part(store_of).history(node.db, path)):
+        raise RefusedError("not_found", f"there is no document {path}")
+    query = """select v.version, case when v.cause is null then u.name else 'an agent, for ' || u.name end
+        from context.versions v join log.events e on e.id = v.event join gateway.users u on u.id = e.actor
+        where v.path = $1"""
+    authors = {row[0]: row[1] for row in await node.db.fetch(query, path)}
+    return Page([msgspec.structs.replace(kept, author=authors.get(kept.version)) for kept in versions])
+
+
+def _diff(old: Document, new: Document) -> str:
+    before, after = (document.text.splitlines() for document in (old, new))
+    labels = f"{old.path} v{old.version}", f"{new.path} v{new.version}"
+    return "".join(f"{line}\n" for line in difflib.unified_diff(before, after, *labels, lineterm=""))
+
+
+@handles(proto.COMPARE_VERSIONS)
+async def compare_versions(node: Node, caller: Caller, asked: CompareVersions) -> DocumentDiff:
+    """By default, the current version against the one before it."""
+    new = await get_document(node, caller, DocumentRef(asked.path, asked.new))
+    history = await node.part(store_of).history(node.db, new.path)
+    before = asked.old or next((kept.version for kept in history if kept.version < new.version), 0)
+    old = (
+        await get_document(node, caller, DocumentRef(new.path, before))
+        if before
+        else Document(new.path, 0, "")
+    )
+    return DocumentDiff(new.path, old.version, new.version, await asyncio.to_thread(_diff, old, new))
+
+
+def _excerpt(match: DocumentMatch, query: str) -> DocumentMatch:
+    if len(match.text) <= _EXCERPT:
+        return match
+    start = max(0, match.text.lower().find(query.lower()) - _EXCERPT // 3)
+    return DocumentMatch(match.path, match.line, f"…{match.text[start : start + _EXCERPT]}…")
+
+
+async def search(node: Node, query: str, places: Collection[str]) -> DocumentMatches:
+    if not (query := query.strip()) or "\x00" in query:
+        raise RefusedError("invalid", "give a word or a phrase to search for")
+    found = await node.part(store_of).search(node.db, query, places, MAX_MATCHES + 1)
+    return DocumentMatches(
+        [_excerpt(match, query) for match in found[:MAX_MATCHES]], len(found) > MAX_MATCHES
+    )
+
+
+@handles(proto.SEARCH_DOCUMENTS)
+async def search_documents(node: Node, caller: Caller, asked: SearchDocuments) -> DocumentMatches:
+    return await search(node, asked.query, [paths.reachable_folder(caller, asked.folder)])
+
+
+@handles(proto.BROWSE_LIBRARY)
+async def browse_library(node: Node, _: Caller, __: Nothing) -> Page[Instruction]:
+    return Page([
+        Instruction(found.path.partition("/")[2], found.version, found.text.strip().partition("\n")[0][:200].strip())
+        for found in await node.part(store_of).read(node.db, [LIBRARY])
+    ])  # fmt: skip
