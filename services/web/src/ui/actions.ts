@@ -1,0 +1,24 @@
+import { messageOf, refresh } from "@/api";
+import { toast } from "./Toasts";
+
+/** Does something on the server, then refreshes the screen. A refusal becomes a toast. */
+export async function act(work: () => unknown, done?: string) {
+  try {
+    await work();
+    if (done) toast(done);
+  } catch (error) {
+    toast(messageOf(error), "bad");
+  }
+  await refresh();
+}
+
+export function download(name: string, content: Blob | string) {
+  const href = URL.createObjectURL(new Blob([content]));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+export const copy = (text: string) =>
+  navigator.clipboard
+    ? navigator.clipboard.writeText(text).then(() => toast("Copied"))
+    : toast("Browsers copy only over HTTPS or on localhost; select the text instead", "bad");
