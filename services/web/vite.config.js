@@ -10,7 +10,6 @@ export default defineConfig({
     target: "es2023",
     reportCompressedSize: false,
     chunkSizeWarningLimit: 700,
-    rollupOptions: { output: { experimentalMinChunkSize: 8000 } },
   },
   server: { proxy: { "/api": { target: process.env.COGWARD_URL, ws: true } } },
 });

@@ -7,7 +7,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import PurePosixPath
 
-from litestar import Response, get
+from litestar import Response, route
 
 from cogward_gateway.permissions import public
 from cogward_gateway.requests import ApiRequest
@@ -38,13 +38,18 @@ def _body(path: str, compressed: bool) -> bytes:
     return gzip.compress(body, mtime=0) if compressed else body
 
 
-@get(["/", "/{path:path}"], guards=[public], include_in_schema=False)
+@route(
+    ["/", "/{path:path}"],
+    http_method=["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"],
+    guards=[public],
+    include_in_schema=False,
+)
 async def get_web_file(request: ApiRequest) -> Response[bytes]:
     path = request.scope["path"]
-    if path not in _built():
-        if path.strip("/").partition("/")[0] in _NOT_VIEWS:
-            raise RefusedError("not_found", "there is no such route; /api/v1/openapi.json lists them")
+    if path.strip("/").partition("/")[0] not in _NOT_VIEWS:
         path = _PAGE
+    if request.method not in ("GET", "HEAD") or path not in _built():
+        raise RefusedError("not_found", "there is no such route; /api/v1/openapi.json lists them")
     compressed = "gzip" in request.headers.get("accept-encoding", "")
     # An asset's name holds a hash of its content.
     headers = {

@@ -43,7 +43,11 @@ function apply() {
   const { look, scheme, panels, colours, tint, grain, light, lightX, lightY, blur, fill, scrim } =
     useAppearance.getState();
   const { dataset, style } = document.documentElement;
-  Object.assign(dataset, { look, panels, scheme: scheme === "system" ? (darkSystem.matches ? "dark" : "light") : scheme });
+  Object.assign(dataset, {
+    look,
+    panels,
+    scheme: scheme === "system" ? (darkSystem.matches ? "dark" : "light") : scheme,
+  });
   const palette = { first: colours[0], second: colours[1] ?? colours[0], third: colours.at(-1) };
   for (const [name, value] of Object.entries({ ...palette, tint, grain, light, lightX, lightY, blur, fill, scrim }))
     style.setProperty(`--${name}`, String(value));

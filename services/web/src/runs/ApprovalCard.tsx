@@ -18,7 +18,9 @@ function Answer({ approval }: { approval: Approval }) {
   const [note, setNote] = useState("");
   const params = { path: { approval: approval.id } };
   const answer = (allow: boolean) =>
-    act(() => api.POST("/approvals/{approval}/decision", { params, body: { allow, note, digest: approval.digest ?? "" } }));
+    act(() =>
+      api.POST("/approvals/{approval}/decision", { params, body: { allow, note, digest: approval.digest ?? "" } }),
+    );
   if (!approval.may_answer) {
     const who = approval.approvers.map((approver) => APPROVERS[approver]).join(" who is also ");
     return <footer className="muted">Waiting for {who || "someone who may work in this workspace"}.</footer>;
@@ -64,7 +66,8 @@ export function ApprovalCard({ approval, inPlace }: { approval: Approval; inPlac
             <Diff patch={visible(diff)} />
             <details>
               <summary className="muted">
-                Arguments {"path" in (approval.arguments ?? {}) && <code>{visible(String(approval.arguments?.path))}</code>}
+                Arguments{" "}
+                {"path" in (approval.arguments ?? {}) && <code>{visible(String(approval.arguments?.path))}</code>}
               </summary>
               <Arguments given={approval.arguments} />
             </details>
@@ -76,8 +79,8 @@ export function ApprovalCard({ approval, inPlace }: { approval: Approval; inPlac
           Rule <code>{approval.rule}</code>: {sentence(approval.reason).replace(/\.$/, "")}.{" "}
           {!inPlace && (
             <>
-              From <Link href={`/runs/${approval.run_id}`}>a run in {approval.workspace}</Link> by {approval.requested_by},{" "}
-              <Time at={approval.created_at} />.{" "}
+              From <Link href={`/runs/${approval.run_id}`}>a run in {approval.workspace}</Link> by{" "}
+              {approval.requested_by}, <Time at={approval.created_at} />.{" "}
             </>
           )}
           {pending && (

@@ -9,7 +9,11 @@ export const visible = (text: string) =>
 function Value({ value }: { value: unknown }) {
   if (typeof value === "object" && value) return <Json value={value} />;
   const text = visible(String(value));
-  return text.includes("\n") || text.length > 300 ? <Code code={text} /> : <code className="exact">{text || '""'}</code>;
+  return text.includes("\n") || text.length > 300 ? (
+    <Code code={text} />
+  ) : (
+    <code className="exact">{text || '""'}</code>
+  );
 }
 
 export function Arguments({ given }: { given: Record<string, unknown> | string | null | undefined }) {

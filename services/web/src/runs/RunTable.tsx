@@ -4,8 +4,13 @@ import { count, Link, money, Status, Table, Time } from "@/ui";
 
 type Run = Schemas["Run"];
 
-export const tokensIn = ({ input_tokens, output_tokens }: { input_tokens: number | null; output_tokens: number | null }) =>
-  input_tokens == null ? null : input_tokens + (output_tokens ?? 0);
+export const tokensIn = ({
+  input_tokens,
+  output_tokens,
+}: {
+  input_tokens: number | null;
+  output_tokens: number | null;
+}) => (input_tokens == null ? null : input_tokens + (output_tokens ?? 0));
 
 const linkTo = (run: Run) =>
   run.kind === "chat" && run.workspace ? `/workspaces/${run.workspace}?thread=${run.thread_id}` : `/runs/${run.id}`;
@@ -14,7 +19,11 @@ function Task({ run }: { run: Run }) {
   return (
     <>
       <Link href={linkTo(run)}>{run.input ?? (run.kind === "chat" ? "Forgotten" : "A direct call")}</Link>
-      {run.error && <small className="clip" title={run.error}>{run.error}</small>}
+      {run.error && (
+        <small className="clip" title={run.error}>
+          {run.error}
+        </small>
+      )}
     </>
   );
 }

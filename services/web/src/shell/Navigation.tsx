@@ -1,13 +1,13 @@
-import { CircleUser, PanelLeft, Search } from "lucide-react";
+import { CircleUser, LogOut, PanelLeft, Search } from "lucide-react";
 import { useLocation } from "wouter";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import { useAppearance } from "@/appearance/settings";
-import { IconButton, Link, MODIFIER, openDialog } from "@/ui";
+import { act, IconButton, Link, Menu, MODIFIER, openDialog } from "@/ui";
 import { useShortcut } from "./commands";
 import { GROUPS, linkOf, pagesFor } from "./pages";
 import Palette from "./Palette";
-import { useMe } from "./session";
+import { signOut, useMe } from "./session";
 
 /** For each look, whether the menu is a rail. */
 const useRail = create(persist(() => ({ instrument: false, canvas: true }), { name: "cogward.rail" }));
@@ -54,10 +54,15 @@ export function Navigation() {
         ))}
       </div>
       <footer>
-        <span className="item grow" title={me.role}>
-          <CircleUser />
-          <span className="name">{me.name}</span>
-        </span>
+        <Menu
+          label="Account"
+          items={[`${me.name} · ${me.role}`, { label: "Sign out", icon: LogOut, run: () => act(signOut) }]}
+        >
+          <button type="button" className="item grow" title="Account">
+            <CircleUser />
+            <span className="name">{me.name}</span>
+          </button>
+        </Menu>
         <IconButton
           icon={PanelLeft}
           label={rail ? "Widen the menu" : "Narrow the menu"}

@@ -17,8 +17,16 @@ export default function Palette() {
   const workspaces = useList("/workspaces").items;
   const groups: Record<string, Action[]> = {
     ...useOffered(),
-    "Go to": pagesFor(useMe()).map((page) => ({ label: page.label, icon: page.icon, run: () => navigate(linkOf(page)) })),
-    Workspaces: workspaces.map(({ name }) => ({ label: name, icon: Boxes, run: () => navigate(`/workspaces/${name}`) })),
+    "Go to": pagesFor(useMe()).map((page) => ({
+      label: page.label,
+      icon: page.icon,
+      run: () => navigate(linkOf(page)),
+    })),
+    Workspaces: workspaces.map(({ name }) => ({
+      label: name,
+      icon: Boxes,
+      run: () => navigate(`/workspaces/${name}`),
+    })),
     Appearance: SCHEMES,
   };
   function choose(action: Action) {
@@ -40,7 +48,11 @@ export default function Palette() {
               actions.length > 0 && (
                 <Command.Group key={heading} value={heading} heading={<span className="label">{heading}</span>}>
                   {actions.map((action) => (
-                    <Command.Item key={action.label} value={`${action.label} ${heading}`} onSelect={() => choose(action)}>
+                    <Command.Item
+                      key={action.label}
+                      value={`${action.label} ${heading}`}
+                      onSelect={() => choose(action)}
+                    >
                       {action.icon && <action.icon />}
                       {action.label}
                       {action.keys && <kbd>{action.keys}</kbd>}

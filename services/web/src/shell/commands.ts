@@ -17,7 +17,8 @@ export function useShortcut(key: string, run: () => unknown) {
   useEffect(() => {
     function pressed(event: KeyboardEvent) {
       const held = /Mac|iP/.test(navigator.platform) ? event.metaKey : event.ctrlKey;
-      if (!held || event.shiftKey || event.altKey || event.key !== key || document.querySelector("dialog[open]")) return;
+      if (!held || event.shiftKey || event.altKey || event.key !== key || document.querySelector("dialog[open]"))
+        return;
       event.preventDefault();
       event.stopPropagation();
       run();

@@ -17,3 +17,10 @@ async function whoAmI() {
 }
 
 export const useSession = () => useQuery({ queryKey: ["session"], queryFn: whoAmI });
+
+export async function signOut() {
+  await api.DELETE("/session");
+  sessionStorage.clear();
+  location.assign("/sign-in");
+  await new Promise(() => {}); // Nothing more may be asked of the server from this page.
+}

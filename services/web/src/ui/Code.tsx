@@ -12,13 +12,23 @@ export function Code({ code, language }: { code: string; language?: string }) {
   const [coloured, setColoured] = useState<{ code: string; tokens?: Token[] }>();
   useEffect(() => {
     if (language && code.length < LONGEST_COLOURED)
-      void import("./languages").then(async ({ tokensOf }) => setColoured({ code, tokens: await tokensOf(code, language) }));
+      void import("./languages").then(async ({ tokensOf }) =>
+        setColoured({ code, tokens: await tokensOf(code, language) }),
+      );
   }, [code, language]);
   const tokens = coloured?.code === code ? coloured.tokens : undefined;
   return (
     <div className="code">
       <pre tabIndex={0}>
-        {tokens?.map(({ text, classes }, n) => (classes ? <span key={n} className={classes}>{text}</span> : text)) ?? code}
+        {tokens?.map(({ text, classes }, n) =>
+          classes ? (
+            <span key={n} className={classes}>
+              {text}
+            </span>
+          ) : (
+            text
+          ),
+        ) ?? code}
       </pre>
       <IconButton icon={Copy} label="Copy" onClick={() => copy(code)} />
     </div>

@@ -29,7 +29,12 @@ function numbered({ oldStart, newStart, lines }: Hunk): Line[] {
   return lines.map((line) => {
     const sign = line[0] ?? " ";
     if (!"+- ".includes(sign)) return { sign: "", text: line.replace(/^\\/, "") };
-    return { sign, text: line.slice(1), before: sign === "+" ? undefined : oldStart++, after: sign === "-" ? undefined : newStart++ };
+    return {
+      sign,
+      text: line.slice(1),
+      before: sign === "+" ? undefined : oldStart++,
+      after: sign === "-" ? undefined : newStart++,
+    };
   });
 }
 

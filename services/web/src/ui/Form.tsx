@@ -13,7 +13,11 @@ export class Values {
   number = (name: string) => (this.text(name) ? Number(this.text(name)) : undefined);
   flag = (name: string) => this.data.has(name);
   all = (name: string) => this.data.getAll(name).map(String);
-  lines = (name: string) => this.raw(name).split("\n").map((line) => line.trim()).filter(Boolean);
+  lines = (name: string) =>
+    this.raw(name)
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
 }
 
 export type FormProps = {

@@ -22,7 +22,11 @@ export function Menu({ label, items, children }: { label: string; items: MenuIte
             ) : (
               item && (
                 // The action waits until the menu has given the focus back, in case it opens a dialog.
-                <Dropdown.Item key={n} data-tone={item.danger ? "bad" : undefined} onSelect={() => setTimeout(item.run)}>
+                <Dropdown.Item
+                  key={n}
+                  data-tone={item.danger ? "bad" : undefined}
+                  onSelect={() => setTimeout(item.run)}
+                >
                   {item.icon && <item.icon />}
                   {item.label}
                   {item.keys && <kbd>{item.keys}</kbd>}

@@ -61,7 +61,17 @@ export const Tabs = <T extends string>(props: Choice<T>) => <Choices className="
 export const Segmented = <T extends string>(props: Choice<T>) => <Choices className="segmented" {...props} />;
 
 /** Put several in `<div className="stats">`. */
-export function Stat({ label, value, note, tone }: { label: string; value: ReactNode; note?: ReactNode; tone?: string }) {
+export function Stat({
+  label,
+  value,
+  note,
+  tone,
+}: {
+  label: string;
+  value: ReactNode;
+  note?: ReactNode;
+  tone?: string;
+}) {
   return (
     <div className="stat">
       <span className="label">{label}</span>

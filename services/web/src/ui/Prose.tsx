@@ -23,7 +23,9 @@ const COMPONENTS: Components = {
     const code = node?.children[0];
     if (code?.type !== "element") return null;
     const text = code.children.map((child) => (child.type === "text" ? child.value : "")).join("");
-    return <Code code={text.replace(/\n$/, "")} language={/language-(\w+)/.exec(String(code.properties.className))?.[1]} />;
+    return (
+      <Code code={text.replace(/\n$/, "")} language={/language-(\w+)/.exec(String(code.properties.className))?.[1]} />
+    );
   },
 };
 

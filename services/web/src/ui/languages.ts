@@ -9,7 +9,10 @@ const LANGUAGES: [RegExp, () => Promise<Language>][] = [
   [/^tsx$/, () => script({ typescript: true, jsx: true })],
   [/^([cm]?jsx?|javascript|node)$/, () => script({ jsx: true })],
   [/^(pyi?|python3?)$/, async () => (await import("@codemirror/lang-python")).pythonLanguage],
-  [/^((ba|z)?sh|shell)$/, async () => StreamLanguage.define((await import("@codemirror/legacy-modes/mode/shell")).shell)],
+  [
+    /^((ba|z)?sh|shell)$/,
+    async () => StreamLanguage.define((await import("@codemirror/legacy-modes/mode/shell")).shell),
+  ],
   [/^sql$/, async () => (await import("@codemirror/lang-sql")).StandardSQL.language],
   [/^json$/, async () => (await import("@codemirror/lang-json")).jsonLanguage],
   [/^ya?ml$/, async () => (await import("@codemirror/lang-yaml")).yamlLanguage],

@@ -14,7 +14,14 @@ function Dial({ label, name }: { label: string; name: Dials }) {
   return (
     <label className="dial">
       {label}
-      <input type="range" min={0} max={1} step={0.01} value={value} onChange={(event) => set({ [name]: event.target.valueAsNumber })} />
+      <input
+        type="range"
+        min={0}
+        max={1}
+        step={0.01}
+        value={value}
+        onChange={(event) => set({ [name]: event.target.valueAsNumber })}
+      />
       <span className="figure muted" aria-hidden>
         {value || name !== "light" ? `${Math.round(value * 100)}%` : "Off"}
       </span>
@@ -44,7 +51,13 @@ function Colours() {
     <div className="card padded stack">
       <div className="swatches">
         {Object.entries(PALETTES).map(([name, preset]) => (
-          <button key={name} type="button" className="option" aria-pressed={String(preset) === String(colours)} onClick={() => set({ colours: preset })}>
+          <button
+            key={name}
+            type="button"
+            className="option"
+            aria-pressed={String(preset) === String(colours)}
+            onClick={() => set({ colours: preset })}
+          >
             <span>
               {preset.map((colour) => (
                 <i key={colour} style={{ background: colour }} />
@@ -56,10 +69,26 @@ function Colours() {
       </div>
       <div className="row">
         {colours.map((colour, n) => (
-          <input key={n} type="color" aria-label={`Colour ${n + 1}`} value={colour} onChange={(event) => set({ colours: colours.with(n, event.target.value) })} />
+          <input
+            key={n}
+            type="color"
+            aria-label={`Colour ${n + 1}`}
+            value={colour}
+            onChange={(event) => set({ colours: colours.with(n, event.target.value) })}
+          />
         ))}
-        <IconButton icon={Plus} label="Add a colour" disabled={colours.length > 2} onClick={() => set({ colours: [...colours, colours.at(-1)!] })} />
-        <IconButton icon={Minus} label="Remove a colour" disabled={colours.length < 2} onClick={() => set({ colours: colours.slice(0, -1) })} />
+        <IconButton
+          icon={Plus}
+          label="Add a colour"
+          disabled={colours.length > 2}
+          onClick={() => set({ colours: [...colours, colours.at(-1)!] })}
+        />
+        <IconButton
+          icon={Minus}
+          label="Remove a colour"
+          disabled={colours.length < 2}
+          onClick={() => set({ colours: colours.slice(0, -1) })}
+        />
         <small>The last colour is the accent.</small>
       </div>
       <Dial label="Tint" name="tint" />
@@ -95,10 +124,21 @@ export default function Appearance() {
   const { scheme, panels, backdrop } = useAppearance();
   const reset = () => act(() => keepBackdrop().then(() => set(DEFAULTS)));
   return (
-    <Page title="Appearance" lead="These settings stay on this device." actions={<Button onClick={reset}>Reset</Button>}>
+    <Page
+      title="Appearance"
+      lead="These settings stay on this device."
+      actions={<Button onClick={reset}>Reset</Button>}
+    >
       <Section
         title="Look"
-        actions={<Segmented label="Mode" value={scheme} onChange={(next) => set({ scheme: next })} options={{ system: "System", light: "Light", dark: "Dark" }} />}
+        actions={
+          <Segmented
+            label="Mode"
+            value={scheme}
+            onChange={(next) => set({ scheme: next })}
+            options={{ system: "System", light: "Light", dark: "Dark" }}
+          />
+        }
       >
         <div className="columns">
           <LookOption look="instrument" name="Instrument">
@@ -116,7 +156,12 @@ export default function Appearance() {
           </Section>
           <Section title="Backdrop">
             <div className="card padded stack">
-              <TextField label="Your own picture or clip" type="file" accept="image/*,video/*" onChange={({ target }) => target.files?.[0] && act(() => keepBackdrop(target.files?.[0]))} />
+              <TextField
+                label="Your own picture or clip"
+                type="file"
+                accept="image/*,video/*"
+                onChange={({ target }) => target.files?.[0] && act(() => keepBackdrop(target.files?.[0]))}
+              />
               {backdrop > 0 && <Dial label="Scrim" name="scrim" />}
               {backdrop > 0 && <Button onClick={() => keepBackdrop()}>Remove the backdrop</Button>}
             </div>
@@ -125,7 +170,12 @@ export default function Appearance() {
         <div className="stack">
           <Section title="Panels">
             <div className="card padded stack">
-              <Segmented label="Panels" value={panels} onChange={(next) => set({ panels: next })} options={{ solid: "Solid", glass: "Glass" }} />
+              <Segmented
+                label="Panels"
+                value={panels}
+                onChange={(next) => set({ panels: next })}
+                options={{ solid: "Solid", glass: "Glass" }}
+              />
               {panels === "glass" && <Dial label="Blur" name="blur" />}
               {panels === "glass" && <Dial label="Fill" name="fill" />}
             </div>

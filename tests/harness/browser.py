@@ -1,0 +1,67 @@
+"""Debian's Chromium on the web UI, watched for errors and for requests that leave the server."""
+
+import json
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+AXE = Path(__file__).parents[2] / "services/web/node_modules/axe-core/axe.min.js"
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        yield browser
+        browser.close()
+
+
+class Visit:
+    """One person's browser. `faults` gathers console errors, exceptions and requests to other origins."""
+
+    def __init__(self, browser, api, signed_in=True, **options):
+        self.url, self.faults = api.url, []
+        options = {"viewport": {"width": 1440, "height": 900}} | options
+        self.context = browser.new_context(base_url=api.url, **options)
+        self.context.on("console", self._heard)
+        self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
+        self.context.route(lambda url: not url.startswith((f"{api.url}/", "blob:")), self._left)
+        self.page = self.context.new_page()
+        self.link = "/sign-in#" + api.post("/sign-in-links")["url"].partition("#")[2]
+        if signed_in:
+            self.context.request.post("/api/v1/session", data={"code": self.link.partition("#")[2]})
+
+    def _heard(self, message):
+        if message.type == "error":
+            self.faults.append(f"{message.text} {message.location['url']}")
+
+    def _left(self, route):
+        self.faults.append(f"a request to {route.request.url}")
+        route.abort()
+
+    def expect_refusal(self, status):
+        """Chromium logs each refused request as an error. This takes those with one status off `faults`."""
+        logged = f"status of {status}"
+        assert any(logged in fault for fault in self.faults)
+        self.faults = [fault for fault in self.faults if logged not in fault]
+
+    def wear(self, **appearance):
+        """Set the appearance for the next page that loads."""
+        self.page.goto("/healthz")
+        stored = json.dumps({"state": appearance, "version": 0})
+        self.page.evaluate("stored => localStorage.setItem('cogward.appearance', stored)", stored)
+
+    def serious_violations(self):
+        """What axe finds on the page as it stands."""
+        self.page.evaluate(AXE.read_text())
+        return [
+            (violation["id"], node["html"][:200], node["failureSummary"])
+            for violation in self.page.evaluate("axe.run()")["violations"]
+            for node in violation["nodes"]
+            if violation["impact"] in ("serious", "critical")
+        ]
