@@ -10,16 +10,22 @@ import click
 import httpx
 import msgspec
 
-from cogward_cli import local
+from cogward_cli import folder_workspaces, local
+from cogward_cli.embedded import private
 from cogward_proto.errors import RefusedError
+from cogward_settings.settings import Settings
+
+
+def _workspace_or_usual(_: click.Context, __: click.Parameter, named: str | None) -> str:
+    return named or folder_workspaces.usual_workspace()
+
 
 workspace_option = click.option(
     "-w",
     "--workspace",
-    default="default",
     envvar="COGWARD_WORKSPACE",
-    show_default=True,
-    help="Its name or id.",
+    callback=_workspace_or_usual,
+    help="Its name or id. [default: the one that `cogward run` would use]",
 )
 
 
@@ -40,8 +46,9 @@ def _refusal(response: httpx.Response) -> RefusedError:
 class Client:
     """Paths are under /api/v1. Replies are plain JSON values; a refusal is a RefusedError."""
 
-    def __init__(self, url: str, token: str) -> None:
-        self.url = url.rstrip("/")
+    def __init__(self, url: str, token: str, install: Settings | None = None) -> None:
+        """`install` is given to the operator of a server on this machine, who holds its data folder."""
+        self.url, self.install = url.rstrip("/"), install
         self.headers = {"Authorization": f"Bearer {token}"}
         remote = self.url.startswith("https:")  # A proxy variable never carries a plain request away.
         timeout = httpx.Timeout(120, connect=5)
@@ -100,21 +107,32 @@ class Client:
             params["cursor"] = page["next"]
 
 
+def _local_client(settings: Settings, url: str) -> Client:
+    admin_token = settings.needed_secret("admin_token")
+    token = os.environ.get("COGWARD_TOKEN") or admin_token
+    return Client(url, token, settings if token == admin_token else None)
+
+
 def find_server() -> Client | None:
     """COGWARD_URL with COGWARD_TOKEN, or else the server that runs on this machine's data folder."""
     url, token = os.environ.get("COGWARD_URL"), os.environ.get("COGWARD_TOKEN")
     if url and token:
         return Client(url, token)
-    from cogward_cli.embedded.folder import running_url  # noqa: PLC0415
-
     settings = local.settings()
-    own = running_url(settings)
+    own = private.join(settings)
     if url and url.rstrip("/") != own:  # The local admin's token goes to the local server only.
         raise RefusedError("unauthenticated", "COGWARD_URL is set, so set COGWARD_TOKEN too")
-    return Client(own, token or settings.needed_secret("admin_token")) if own else None
+    return _local_client(settings, own) if own else None
 
 
-def connect() -> Client:
+def connect(*, create: bool = False) -> Client:
+    """With no server running, a private one serves the data folder for as long as commands use it.
+
+    Only with `create` does it make a new install, so that a mistyped --data is an error.
+    """
     if client := find_server():
         return client
+    settings = local.settings()
+    if create or private.has_database(settings):
+        return _local_client(settings, private.start(settings))
     raise RefusedError("unavailable", "no server is running; start one with `cogward up`, or set COGWARD_URL")

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from cogward_cli import local
+from cogward_cli.embedded import private
 from cogward_log.database import PASSING_FAULTS, Pool, open_pool
 from cogward_proto.errors import RefusedError
 
@@ -12,8 +13,12 @@ T = TypeVar("T")
 
 
 def on_database(work: Callable[[Pool], Awaitable[T]]) -> T:
+    settings = local.settings()
+    if not private.join(settings) and not settings.database_url and private.has_database(settings):
+        private.start(settings)
+
     async def run() -> T:
-        pool = await open_pool(local.settings().needed_secret("database_url"), 2, patient=True)
+        pool = await open_pool(settings.needed_secret("database_url"), 2, patient=True)
         try:
             return await work(pool)
         except PASSING_FAULTS as error:

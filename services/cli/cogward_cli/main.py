@@ -55,7 +55,9 @@ def _with_shared_options(command: click.Command) -> click.Command:
     }
     taken = {flag for parameter in command.params for flag in parameter.opts}
     for flag in (flag for flag in shared if flag not in taken):
-        command.params.append(click.Option([flag], expose_value=False, callback=_remember, **shared[flag]))
+        command.params.append(
+            click.Option([flag], expose_value=False, is_eager=True, callback=_remember, **shared[flag])
+        )
     for inner in getattr(command, "commands", {}).values():
         _with_shared_options(inner)
     return command
@@ -85,10 +87,15 @@ class _Commands(click.Group):
     cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(None, "-v", "--version", package_name="cogward", message="cogward %(version)s")
+@click.option("--tui", is_flag=True, help="Open the terminal UI, as `cogward` alone does at a terminal.")
 @click.pass_context
-def cogward(context: click.Context) -> None:
+def cogward(context: click.Context, tui: bool) -> None:
     """Teams of AI agents, under rules that people can check."""
-    if context.invoked_subcommand is None:
+    if context.invoked_subcommand is not None:
+        return
+    if tui or (sys.stdin.isatty() and sys.stdout.isatty()):
+        importlib.import_module("cogward_cli.commands.tui").command.main([], standalone_mode=False)
+    else:
         click.echo(context.get_help())
 
 

@@ -1,22 +1,49 @@
 """Printing. Text from users and models stays text: it cannot move the cursor or set a title."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 import click
 import msgspec
 
 from cogward_cli.main import OPTIONS
+from cogward_proto.errors import RefusedError
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 Column = str | Callable[[Any], object]
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
 def safe(text: object) -> str:
     return _CONTROL.sub(
         lambda found: found[0].encode("unicode_escape").decode(), str(text).replace("\r\n", "\n")
     )
+
+
+def at_terminal() -> bool:
+    """Whether a person can see a question and answer it."""
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def note(text: str, **style: Any) -> None:
+    """Progress, on standard error, so that standard output holds only the result."""
+    click.secho(safe(text), err=True, **style)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """For what cannot be undone. With no terminal it refuses rather than waits."""
+    if yes:
+        return
+    if not at_terminal():
+        raise RefusedError("invalid", f"{question} There is no terminal to ask at, so add --yes")
+    click.confirm(safe(question), abort=True, err=True)
+
+
+def when(timestamp: str | None) -> str:
+    return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}" if timestamp else "-"
 
 
 def print_json(value: object) -> None:

@@ -13,6 +13,8 @@ from typing import Any
 
 import psutil
 
+from cogward_cli.embedded import logs
+
 _PR_SET_PDEATHSIG = 1
 
 
@@ -87,5 +89,4 @@ class Child:
             self.process.wait()
 
     def last_words(self) -> str:
-        lines = self.log.read_text("utf-8", "replace").strip().splitlines() if self.log else []
-        return f"{lines[-1]} (see {self.log})" if lines else "see its message above"
+        return logs.last_words(self.log) if self.log else "see its message above"

@@ -4,23 +4,41 @@ import fcntl
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from cogward_proto.errors import RefusedError
 from cogward_settings.settings import Settings
 
 
-def running_url(settings: Settings) -> str | None:
-    """The lock, not the file, says that a server is there: a killed one leaves its files behind."""
+def is_owned(settings: Settings) -> bool:
+    """The lock, not a file, says that a server is there: a killed one leaves its files behind."""
     try:
         with (settings.data_folder / "lock").open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
-        url = settings.run_folder / "url"
-        return url.read_text("utf-8") if url.exists() else None
+        return True
     except FileNotFoundError:
         pass
+    return False
+
+
+def fact(settings: Settings, name: str) -> str | None:
+    """What the running server has written in the run folder."""
+    with suppress(FileNotFoundError):
+        return (settings.run_folder / name).read_text("utf-8") if is_owned(settings) else None
     return None
+
+
+def running_url(settings: Settings) -> str | None:
+    return fact(settings, "url")
+
+
+def _taken(settings: Settings) -> RefusedError:
+    if fact(settings, "private"):
+        advice = "for another cogward command; let that end, or use another --data"
+    else:
+        advice = f"at {running_url(settings) or 'another address'}; use another --data"
+    return RefusedError("conflict", f"Cogward runs on {settings.data_folder} already, {advice}")
 
 
 @contextmanager
@@ -33,12 +51,10 @@ def owning(settings: Settings) -> Iterator[None]:
                 break
             except BlockingIOError:
                 if not tries_left:
-                    where = running_url(settings) or "another address"
-                    message = (
-                        f"Cogward runs on {settings.data_folder} already, at {where}; use another --data"
-                    )
-                    raise RefusedError("conflict", message) from None
+                    raise _taken(settings) from None
                 time.sleep(0.02)
+        for stale in ("url", "private"):
+            (settings.run_folder / stale).unlink(missing_ok=True)
         try:
             yield
         finally:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cogward_cli.embedded import programs
+from cogward_cli.embedded import logs, programs
 from cogward_cli.embedded.children import Child, free_port
 from cogward_proto.errors import RefusedError
 from cogward_settings.keys import ensure_secret
@@ -71,8 +71,7 @@ def private_postgres(settings: Settings) -> tuple[Child, str]:
     """The child, not yet started, and its URL."""
     folder = settings.data_folder / "postgres"
     folder.mkdir(mode=0o700, exist_ok=True)
-    version = folder / "data" / "PG_VERSION"
-    major = version.read_text("utf-8").strip() if version.exists() else None
+    major = programs.postgres_version_of(settings)
     if (found := programs.find_postgres(major)) is None:
         raise programs.missing(f"Postgres {major or '15 or newer'}")
     password, port = ensure_secret(settings, "postgres_password"), free_port()
@@ -81,7 +80,5 @@ def private_postgres(settings: Settings) -> tuple[Child, str]:
         _create(found, folder, seen_as, options, password)
     flags = [f"--{name}={value}" for name, value in _SETTINGS.items()]
     command = [str(found / "postgres"), "-D", f"{seen_as}/data", "-p", str(port), *flags]
-    child = Child(
-        "postgres", command, settings.run_folder, settings.data_folder / "logs" / "postgres.log", options
-    )
+    child = Child("postgres", command, settings.run_folder, logs.folder(settings) / "postgres.log", options)
     return child, f"postgresql://cogward:{password}@127.0.0.1:{port}/postgres?sslmode=disable"

@@ -1,25 +1,43 @@
-"""Finds the programs that `cogward up` starts, where Debian, Homebrew and others put them."""
+"""Finds the programs that `cogward up` starts, where Debian, Homebrew and others put them, and installs them."""
 
 import os
 import re
 import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from cogward_proto.errors import RefusedError
+from cogward_settings.settings import Settings
 
+_HOMEBREW = ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")
 _POSTGRES = (
     "/usr/lib/postgresql/*/bin",
     "/usr/pgsql-*/bin",
-    "/opt/homebrew/opt/postgresql@*/bin",
-    "/usr/local/opt/postgresql@*/bin",
+    *(f"{prefix}/opt/postgresql@*/bin" for prefix in _HOMEBREW),
 )
 _OLDEST_POSTGRES = 15
+_INSTALLER = Path(__file__).with_name("install-packages.sh")
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    package: str
+    found: str | None
+    needed: bool = True  # Whether Cogward cannot start without it.
 
 
 def find(name: str) -> str | None:
-    return shutil.which(
-        name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/opt/homebrew/bin", "/usr/local/bin"])
-    )
+    folders = [*os.get_exec_path(), "/usr/sbin", *(f"{prefix}/bin" for prefix in _HOMEBREW)]
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def postgres_version_of(settings: Settings) -> str | None:
+    """The major version that wrote the data folder; only that one can read it."""
+    version = settings.data_folder / "postgres" / "data" / "PG_VERSION"
+    return version.read_text("utf-8").strip() if version.exists() else None
 
 
 def find_postgres(major: str | None = None) -> Path | None:
@@ -30,6 +48,30 @@ def find_postgres(major: str | None = None) -> Path | None:
     if wanted:
         return versions[max(wanted)]
     return Path(found).resolve().parent if (found := find("initdb")) else None
+
+
+def wanted(settings: Settings) -> list[Program]:
+    """What these settings call for. A given database or NATS needs no program here."""
+    programs, debian = [], bool(shutil.which("apt-get"))
+    if not settings.database_url and not (settings.secrets_folder / "database_url").exists():
+        major = postgres_version_of(settings)
+        package = "postgresql" + (f"-{major}" if major else "") if debian else f"postgresql@{major or 17}"
+        folder = find_postgres(major)
+        programs.append(Program("Postgres", package, str(folder / "postgres") if folder else None))
+    if not settings.nats_url and not (settings.secrets_folder / "nats_url").exists():
+        programs.append(Program("nats-server", "nats-server", find("nats-server")))
+    if sys.platform == "linux" and settings.sandbox in ("auto", "bubblewrap"):
+        programs.append(Program("bubblewrap", "bubblewrap", find("bwrap"), needed=False))
+    return programs
+
+
+def absent(settings: Settings) -> list[Program]:
+    return [program for program in wanted(settings) if not program.found]
+
+
+def install(programs: list[Program]) -> bool:
+    """The script says what it installs or, lacking the rights, prints the command to run."""
+    return not subprocess.run(["sh", _INSTALLER, *(p.package for p in programs)], check=False).returncode
 
 
 def missing(what: str) -> RefusedError:

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import click
 import msgspec
 
+from cogward_cli.embedded import logs, private
 from cogward_cli.embedded.children import Child, end_leftovers, free_port
 from cogward_cli.embedded.folder import owning
 from cogward_cli.embedded.nats import private_nats
@@ -25,10 +26,13 @@ from cogward_settings.keys import KEYS, ensure_secret, write_private
 from cogward_settings.settings import Settings
 
 _START_WITHIN = 300  # Postgres may have a crash to recover from.
+_SLOW_START = 20
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, *, split: bool = False, runners: int = 1) -> None:
+    def __init__(
+        self, settings: Settings, *, split: bool = False, runners: int = 1, while_used: bool = False
+    ) -> None:
         host, _, port = settings.listen.rpartition(":")
         self.settings = msgspec.structs.replace(settings, listen=f"{host}:{int(port) or free_port()}")
         self._groups: dict[str, list[str]] = (
@@ -37,35 +41,45 @@ class Supervisor:
         self._groups |= {f"runner-{n}": ["runner"] for n in range(2, runners + 1)}
         self._children: list[Child] = []
         self._stopping = False
+        self._unused = private.when_unused(settings) if while_used else None
 
     def run(self, on_ready: Callable[["Supervisor"], None]) -> None:
-        """Until SIGINT, SIGTERM or SIGHUP."""
+        """Until SIGINT, SIGTERM or SIGHUP, or until a private server is unused."""
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: setattr(self, "_stopping", True))
         with owning(self.settings), ExitStack() as stops:
             self._start(stops)
-            if self._await_ready():
+            if self._await_ready() and not self._unused:
                 on_ready(self)
-            while not self._stopping:
+            while self._wanted():
                 for child in self._children:
                     if child.revive():
                         click.echo(f"cogward: {child.name} stopped, and was started again", err=True)
+                logs.trim(self.settings)
                 time.sleep(0.1)
+
+    def _wanted(self) -> bool:
+        return not self._stopping and not (self._unused and self._unused())
 
     def _start(self, stops: ExitStack) -> None:
         settings = self.settings
         end_leftovers(settings.run_folder)
         shutil.rmtree(settings.run_folder, ignore_errors=True)
-        for folder in (settings.run_folder, settings.data_folder / "logs"):
+        for folder in (settings.run_folder, logs.folder(settings)):
             folder.mkdir(mode=0o700, exist_ok=True)
+        if self._unused:
+            write_private(settings.run_folder / "private", str(os.getpid()))
         for name in (name for names in KEYS.values() for name in names):
             ensure_secret(settings, name)
-        for name, private in (("database_url", private_postgres), ("nats_url", private_nats)):
-            if not settings.secret(name):
-                child, url = private(settings)
+        for name, make in (("database_url", private_postgres), ("nats_url", private_nats)):
+            if not (url := settings.secret(name)):
+                child, url = make(settings)
                 self._launch(child, stops)
-                write_private(settings.run_folder / name, url)
+            write_private(settings.run_folder / name, url)
+        write_private(settings.run_folder / "config", settings.config or "")
         given = {
+            "COGWARD_DATABASE_URL": settings.database_url or "",
+            "COGWARD_NATS_URL": settings.nats_url or "",
             "COGWARD_DATA": settings.data,
             "COGWARD_LISTEN": settings.listen,
             "COGWARD_LOG_LEVEL": settings.log_level,
@@ -82,8 +96,8 @@ class Supervisor:
         stops.callback(child.stop, 2 * self.settings.drain + 10)
 
     def _await_ready(self) -> bool:
-        deadline = time.monotonic() + _START_WITHIN
-        while not self._stopping:
+        began, told = time.monotonic(), False
+        while self._wanted():
             for child in self._children:
                 # Postgres refuses to start while a killed server's backends are still ending.
                 if child.dead and (child.log is None or child.quick_deaths > 3):
@@ -97,7 +111,9 @@ class Supervisor:
                 ):
                     write_private(self.settings.run_folder / "url", self.settings.local_url)
                     return True
-            if time.monotonic() > deadline:
+            if not told and (told := time.monotonic() - began > _SLOW_START):
+                click.echo("cogward: still starting; `cogward doctor` says what does not answer", err=True)
+            if time.monotonic() - began > _START_WITHIN:
                 raise RefusedError("unavailable", "the services did not become ready; run `cogward doctor`")
             time.sleep(0.03)
         return False

@@ -1,0 +1,94 @@
+"""Someone who never runs `cogward up`."""
+
+import json
+import threading
+
+import pytest
+
+from harness.api import eventually
+from harness.model import Reply, call
+from harness.prompt import Machine, Prompt, family_of, living
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory, model):
+    home = tmp_path_factory.mktemp("home")
+    (home / "mine").mkdir()
+    config = {
+        "model": {"provider": "openai-compatible", "model": "scripted", "endpoint": model.url},
+        "workspace": {"root": str(home / "mine")},
+        "sandbox": "bubblewrap",
+    }
+    return Machine(home, model, config)
+
+
+@pytest.mark.parametrize("where", [".", "..", "/"])
+def test_the_home_folder_and_all_above_it_are_refused_before_anything_starts(tmp_path, model, where):
+    machine = Machine(tmp_path, model)
+    assert "--folder" in machine.cli("run", "Look around", cwd=tmp_path / where, expect=2).stderr
+    assert not machine.data.exists()
+
+
+def test_other_commands_make_no_install_by_mistake(tmp_path, model):
+    machine = Machine(tmp_path, model)
+    assert "cogward up" in machine.cli("runs", "list", expect=7).stderr
+    assert not machine.data.exists()
+
+
+@pytest.mark.slow
+def test_a_run_on_the_current_folder_is_approved_and_audited_by_later_commands(machine, model):
+    folder = machine.folder("shop")
+    prompt = model.script(call("write_file", path="out.txt", content="hi"), "Written.")
+    waiting = machine.cli("run", "--json", prompt, cwd=folder, expect=3)
+    assert f"Folder {folder} · model scripted" in waiting.stderr
+    assert not (machine.data / "run").exists()
+
+    assert (
+        "Written."
+        in machine.cli("approvals", "approve", json.loads(waiting.stdout)["approvals"][0]["id"]).stdout
+    )
+    assert (folder / "out.txt").read_text() == "hi"
+    assert "write_file" in machine.cli("audit", "export").stdout
+    machine.cli("audit", "verify")
+    assert prompt in machine.cli("threads", "list", cwd=folder).stdout
+    assert str(machine.home / "mine") in machine.cli("workspaces", "show", "default").stdout
+
+
+@pytest.mark.slow
+def test_folders_of_one_name_share_a_server_that_lasts_until_the_last_command_ends(machine, model):
+    gates = threading.Event(), threading.Event()
+    prompts = [model.script(Reply("Reading", [call("read_file", path="id")], gate=gate)) for gate in gates]
+    folders = machine.folder("a/app", id="first"), machine.folder("b/app", id="second")
+    with (
+        Prompt(["run", prompts[0]], machine.env, folders[0]) as first,
+        Prompt(["run", prompts[1]], machine.env, folders[1]) as second,
+    ):
+        first.expect("Reading")
+        second.expect("Reading")
+        family = family_of(machine.data)
+        assert "another cogward command" in machine.cli("up", "--listen", "127.0.0.1:0", expect=6).stderr
+        for gate, screen in zip(gates, (first, second), strict=True):
+            gate.set()
+            assert screen.exit_code() == 0
+    assert [model.results(prompt) for prompt in prompts] == [["first"], ["second"]]
+    assert not living(family)
+
+
+@pytest.mark.slow
+def test_a_killed_command_leaves_no_server_and_its_run_goes_on_later(machine, model):
+    gate = threading.Event()
+    with Prompt(
+        ["run", model.script(Reply("Half way", gate=gate))], machine.env, machine.folder("killed")
+    ) as screen:
+        screen.expect("Half")
+        family = family_of(machine.data)
+    eventually(lambda: not living(family), 60)
+    gate.set()
+    assert "Half way" in machine.cli("runs", "watch").stdout
+
+
+@pytest.mark.slow
+def test_a_config_other_than_the_running_servers_is_refused(server, workspace, tmp_path):
+    (tmp_path / "strict.yaml").write_text("")
+    done = server.cli("run", "--config", tmp_path / "strict.yaml", "-w", workspace.name, "Hello", expect=6)
+    assert str(server.config) in done.stderr
