@@ -1,5 +1,7 @@
 """Users, teams and shares, made through the API."""
 
+from websockets.exceptions import ConnectionClosed
+
 from harness.api import Api, unique
 
 SESSION_COOKIE = "cogward_session"
@@ -21,8 +23,7 @@ class Person(Api):
 
 def sign_in(server, **body):
     """The secret of a new session."""
-    response = server.api.http.post("/session", json=body)
-    server.api.http.cookies.clear()
+    response = server.client(None).http.post("/session", json=body)
     assert response.status_code == 204, response.text
     return response.cookies[SESSION_COOKIE]
 
@@ -44,3 +45,12 @@ def make_user(server, role="member", teams=(), **fields):
 
 def share(workspace, team, access="work"):
     return workspace.api.put(f"{workspace.path}/shares/{team}", {"access": access})
+
+
+def closing_code(socket):
+    """Read a WebSocket until the server closes it."""
+    try:
+        while True:
+            socket.recv(15)
+    except ConnectionClosed as closed:
+        return closed.rcvd.code

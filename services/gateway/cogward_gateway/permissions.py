@@ -75,7 +75,7 @@ class Permission:
     tokens: Literal["any", "reading", "whole", "none"] = "any"
 
     async def __call__(self, connection: Connection, _: object) -> None:
-        if self is public:
+        if self == public:  # Litestar copies guards.
             return
         noun = next(name for name in _WORKSPACE_OF if name in connection.path_params) if self.access else None
         lookup, key = _lookup(noun, connection.path_params[noun]) if noun else _NOWHERE
