@@ -6,10 +6,9 @@ import re
 from cogward_boundaries.hidden import is_hidden
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
-from cogward_proto.limits import limit
+from cogward_proto.files import MAX_PATH
 
 MOUNT = "/workspace"  # Where a sandbox shows the workspace.
-MAX_PATH = limit("A path", 4096, "characters", "the call is denied")
 _NOT_PLAIN = re.compile(r"[\x00\ud800-\udfff]|://|^\s*file:/", re.IGNORECASE)
 
 

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 from uuid import UUID
 
 from cogward_node.node import Node
@@ -25,8 +26,16 @@ def protected_within(settings: Settings, root: Path) -> list[str]:
     return [str(path.relative_to(root)) for path in protected(settings) if path.is_relative_to(root)]
 
 
-def kept_folder(settings: Settings, workspace: UUID) -> Path:
-    return settings.data_folder.resolve() / "workspaces" / str(workspace)
+Store = Literal["workspaces", "undo", "mcp"]
+
+
+def store_folder(settings: Settings, store: Store) -> Path:
+    """It has a folder for each workspace, named by id, which goes when the workspace is deleted."""
+    return settings.data_folder.resolve() / store
+
+
+def kept_folder(settings: Settings, workspace: UUID, store: Store = "workspaces") -> Path:
+    return store_folder(settings, store) / str(workspace)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +48,10 @@ class Root:
 def _attached(settings: Settings, root: str) -> Path:
     path = Path(os.path.realpath(root))
     allowed = [*settings.workspace.allowed_roots, *filter(None, [settings.workspace.root])]
-    if not any(map(path.is_relative_to, allowed)):
-        raise RefusedError("forbidden", "the workspace's folder is not under workspace.allowed_roots")
+    if str(path) != root and not any(map(path.is_relative_to, allowed)):  # The registry saw only the name.
+        raise RefusedError(
+            "forbidden", "the workspace's folder is a link that leaves workspace.allowed_roots"
+        )
     if any(map(path.is_relative_to, protected(settings))):
         raise RefusedError("forbidden", "the workspace's folder lies in Cogward's data folder; move it out")
     return path
@@ -52,9 +63,12 @@ class Roots:
     def __init__(self, node: Node) -> None:
         self._settings = node.settings
         self._checked: dict[str | UUID, Root] = {}
+        self.deleted: set[UUID] = set()
 
     def open(self, place: Place) -> tuple[Root, int]:
         """With a descriptor of the very folder that was checked, for the caller to close."""
+        if place.workspace in self.deleted:
+            raise RefusedError("not_found", "this workspace has been deleted")
         key = place.root or place.workspace
         if (root := self._checked.get(key)) and (descriptor := _open_same(root)) is not None:
             return root, descriptor

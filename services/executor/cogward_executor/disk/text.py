@@ -1,0 +1,73 @@
+"""Files as text: their versions, and the differences between two."""
+
+import difflib
+import hashlib
+import io
+from collections import Counter
+from collections.abc import Iterator
+
+from cogward_proto.calls import MAX_OUTPUT
+from cogward_proto.files import ABSENT
+
+_MOST_PAIRS = 2_000_000  # Of equal lines. Past that, comparing is slow, so all is shown as replaced.
+
+
+def version_of(data: bytes | None) -> str:
+    return ABSENT if data is None else hashlib.sha256(data).hexdigest()
+
+
+def is_binary(data: bytes) -> bool:
+    return data.count(0, 0, 8192) > 4  # A stray NUL in a log leaves it text.
+
+
+def _same_start(old: list[str], new: list[str]) -> int:
+    differing = (at for at, (left, right) in enumerate(zip(old, new, strict=False)) if left != right)
+    return next(differing, min(len(old), len(new)))
+
+
+class _Matcher(difflib.SequenceMatcher[str]):
+    """Compares only what lies between the lines that both files start and end with."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        start = _same_start(old, new)
+        end = _same_start(old[start:][::-1], new[start:][::-1])
+        left, right = old[start : len(old) - end], new[start : len(new) - end]
+        repeats = Counter(right)
+        cheap = sum(repeats[line] for line in left) <= _MOST_PAIRS
+        inner = difflib.SequenceMatcher(None, left, right).get_matching_blocks()[:-1] if cheap else []
+        blocks = [(0, 0, start), *((start + a, start + b, size) for a, b, size in inner)]
+        blocks += [(len(old) - end, len(new) - end, end), (len(old), len(new), 0)]
+        super().__init__()
+        self._blocks = [difflib.Match(*block) for block in blocks]
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        return self._blocks
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    for group in _Matcher(old, new).get_grouped_opcodes():
+        spans = ((group[0][1], group[-1][2]), (group[0][3], group[-1][4]))
+        yield "@@ -{} +{} @@\n".format(*(f"{low + (high > low)},{high - low}" for low, high in spans))
+        for tag, old_low, old_high, new_low, new_high in group:
+            yield from ((" " if tag == "equal" else "-") + line for line in old[old_low:old_high])
+            if tag != "equal":
+                yield from (f"+{line}" for line in new[new_low:new_high])
+
+
+def _lines(data: bytes | None) -> list[str]:
+    return [line.decode(errors="backslashreplace") for line in io.BytesIO(data or b"")]
+
+
+def diff(path: str, old: bytes | None, new: bytes | None) -> str:
+    """A unified diff. None is a file that does not exist."""
+    head = f"--- {'/dev/null' if old is None else f'a/{path}'}\n+++ {'/dev/null' if new is None else f'b/{path}'}\n"
+    if old == new:
+        return head
+    if is_binary(old or b"") or is_binary(new or b""):
+        return f"{head}Binary file: {len(old or b''):,} bytes become {len(new or b''):,} bytes\n"
+    lines = _hunks(_lines(old), _lines(new))
+    text = "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+    cut = f"\n[cut: the diff has {len(text):,} characters]\n" if len(text) > MAX_OUTPUT else ""
+    return head + text[:MAX_OUTPUT] + cut
