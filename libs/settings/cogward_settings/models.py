@@ -1,7 +1,7 @@
 """`model:` in config.yaml."""
 
-from cogward_proto.models import ProviderKind
-from cogward_settings.section import Count, Seconds, Section
+from cogward_proto.models import ProviderKind, Retries, Tokens
+from cogward_settings.section import Seconds, Section
 
 
 class ModelSettings(Section, frozen=True):
@@ -10,5 +10,8 @@ class ModelSettings(Section, frozen=True):
     endpoint: str | None = None
     api_key_env: str | None = None
     timeout: Seconds | None = None
+    retries: Retries = 3
     allow_remote: bool = False
-    window: Count | None = None
+    proxy: str | None = None
+    window: Tokens | None = None
+    discover: list[str] = []  # Where discovery looks, in place of the well-known ports.

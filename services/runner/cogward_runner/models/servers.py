@@ -1,0 +1,133 @@
+"""A provider, made ready for requests."""
+
+import time
+from collections.abc import AsyncIterable, Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import httpx
+import msgspec
+from cachetools import LRUCache
+
+from cogward_node.node import Node
+from cogward_proto.agents import Sampling
+from cogward_proto.models import MAX_REPLY_EVENT, Provider, ProviderKind
+from cogward_proto.prompts import Prompt
+from cogward_runner.models import anthropic, ollama, openai
+from cogward_runner.models.connections import (
+    NETWORK_FAULTS,
+    Connections,
+    Prepared,
+    RemoteModelError,
+    unreachable,
+)
+from cogward_runner.models.encoding import Addressee, encode
+from cogward_runner.models.failures import ModelError, failure, quoted
+from cogward_runner.models.keys import key_of
+from cogward_runner.models.reader import Reader
+from cogward_views.providers import base_url
+
+_TRUST_LOCAL_FOR = 5  # Seconds; a model can be replaced under its name.
+
+
+@dataclass(frozen=True)
+class Format:
+    chat: str
+    models: str
+    headers: Callable[[str | None], dict[str, str]]
+    request: Callable[[Addressee, Sampling, Prompt], bytes]
+    reader: Callable[[], Reader[Any]]
+
+
+FORMATS: dict[ProviderKind, Format] = {
+    "ollama": Format(ollama.CHAT, ollama.MODELS, openai.headers, ollama.request, ollama.Stream),
+    "openai-compatible": Format(openai.CHAT, openai.MODELS, openai.headers, openai.request, openai.Stream),
+    "anthropic": Format(
+        anthropic.CHAT, anthropic.MODELS, anthropic.headers, anthropic.request, anthropic.Stream
+    ),
+}
+
+
+class _Shown(msgspec.Struct):
+    remote_host: str | None = None
+
+
+def chunks_of(response: httpx.Response) -> AsyncIterable[bytes]:
+    return cast(AsyncIterable[bytes], response.stream)
+
+
+async def whole_body(response: httpx.Response) -> bytes:
+    content = bytearray()
+    async for chunk in chunks_of(response):
+        content += chunk
+        if len(content) > MAX_REPLY_EVENT:
+            break
+    return bytes(content)
+
+
+def is_cloud_name(model: str) -> bool:
+    """Ollama passes models with such a tag to its own cloud, through any of its APIs."""
+    return ":" in model and model.lower().endswith((":cloud", "-cloud"))
+
+
+class ModelServer:
+    def __init__(self, connections: Connections, provider: Provider, key: str | None) -> None:
+        self.provider = provider
+        self.format = FORMATS[provider.kind]
+        self._transport = connections.to(provider)
+        self._base = base_url(provider.kind, provider.endpoint)
+        self._headers = {"Content-Type": "application/json", "User-Agent": "cogward"} | self.format.headers(
+            key
+        )
+        self._local_until: dict[str, float] = {}
+
+    async def send(self, path: str, content: bytes = b"") -> httpx.Response:
+        return await self._transport.handle_async_request(Prepared(self._base + path, self._headers, content))
+
+    async def fetch(self, path: str, content: bytes = b"", *, or_missing: bool = False) -> bytes | None:
+        try:
+            response = await self.send(path, content)
+            try:
+                found = await whole_body(response)
+            finally:
+                await response.aclose()
+        except NETWORK_FAULTS as error:
+            raise unreachable(self.provider, error) from None
+        if or_missing and response.status_code in (404, 405, 501):
+            return None
+        if response.status_code != 200:
+            raise failure(found, response.status_code, response.headers)
+        return found
+
+    async def check_local(self, model: str) -> None:
+        """A local Ollama can stand in for a remote one. It is asked before it gets the prompt."""
+        if is_cloud_name(model):
+            raise RemoteModelError(f"the model {model}")
+        if self.provider.kind != "ollama" or self._local_until.get(model, 0) > time.monotonic():
+            return
+        shown = await self.fetch(ollama.SHOW, encode({"model": model}), or_missing=True)
+        try:
+            host = shown and msgspec.json.decode(shown, type=_Shown).remote_host
+        except ValueError:
+            raise ModelError(
+                "unavailable", f"{self._base} does not answer as Ollama does; check it"
+            ) from None
+        if host:
+            raise RemoteModelError(f"the model {model}, which runs at {quoted(host)},")
+        if shown:
+            self._local_until[model] = time.monotonic() + _TRUST_LOCAL_FOR
+
+
+class ModelServers:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._connections = Connections()
+        self._known: LRUCache[Provider, ModelServer] = LRUCache(256)
+        node.exits.push_async_callback(self._connections.aclose)
+
+    async def of(self, provider: Provider) -> ModelServer:
+        try:
+            return self._known[provider]
+        except KeyError:
+            server = ModelServer(self._connections, provider, await key_of(self._node, provider))
+            return self._known.setdefault(provider, server)
