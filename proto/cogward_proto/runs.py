@@ -97,6 +97,13 @@ class Live(Message, frozen=True, omit_defaults=True):
     text: str | None = None
 
 
+class Watching(Message, frozen=True):
+    run: UUID
+    new: bool  # It has missed what was told so far.
+
+
+WATCH_RENEWAL = 3  # Seconds.
+
 START_RUN = Endpoint("runner.v1.run.start", StartRun, Nothing, timeout=30, repeatable=True)
 START_CALL = Endpoint("runner.v1.run.call", StartCall, Nothing, timeout=30, repeatable=True)
 CANCEL_RUN = Endpoint("runner.v1.run.cancel", RunRef, Nothing, timeout=30, repeatable=True)
@@ -105,4 +112,4 @@ WAKE_RUN = Endpoint("runner.v1.run.wake", RunRef, Nothing, ("policy",))
 LIVE = Topic("live.v1.run", Live, ("runner", "policy", "executor"), ("gateway",))  # WORKSPACE.TREE
 RUN_SETTLED = Topic("live.v1.settled", RunRef, ("runner",), ("gateway",))
 RUN_MOVED = Topic("live.v1.moved", RunRef, ("runner", "policy"), ("runner",))
-RUN_WATCHED = Topic("live.v1.watched", RunRef, ("gateway",), ("runner",))
+RUN_WATCHED = Topic("live.v1.watched", Watching, ("gateway",), ("runner",))

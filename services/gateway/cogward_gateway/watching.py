@@ -14,11 +14,10 @@ from cogward_node.node import Node
 from cogward_proto.catalog import tag_of
 from cogward_proto.limits import MAX_PAGE
 from cogward_proto.run_events import RunEvent
-from cogward_proto.runs import LIVE, RUN_WATCHED, Live, RunRef
+from cogward_proto.runs import LIVE, RUN_WATCHED, WATCH_RENEWAL, Live, Watching
 from cogward_proto.timeline import ChangeFrame, EndFrame, EntryFrame, Frame, TextFrame
 from cogward_views import timeline
 
-_POLL = 3
 _MOST_WAITING = 2048  # Past this, a slow watcher loses live text, which the next entry holds anyway.
 _ENDINGS = ("succeeded", "failed", "cancelled")
 
@@ -68,12 +67,15 @@ async def watch_run(node: Node, workspace: UUID, tree: UUID, after: int) -> Asyn
     watch, loop = _RunWatch(node, tree, after), asyncio.get_running_loop()
     subscription = await node.bus.hear(LIVE, f"{workspace}.{tree}", watch.heard)
     try:
-        await node.bus.tell(RUN_WATCHED, "run", RunRef(tree))
+        await node.bus.tell(RUN_WATCHED, "run", Watching(tree, new=True))
         finished = await node.db.fetchval("select ending is not null from runner.runs where id = $1", tree)
-        behind, looked = True, 0.0
+        behind, renewed = True, time.monotonic()
         while True:
-            if behind or time.monotonic() - looked > _POLL:
-                behind, looked = False, time.monotonic()
+            if time.monotonic() - renewed >= WATCH_RENEWAL:
+                behind, renewed = True, time.monotonic()  # In case a hint was lost.
+                await node.bus.tell(RUN_WATCHED, "run", Watching(tree, new=False))
+            if behind:
+                behind = False
                 for frame in await watch.entries():
                     yield frame
             if watch.ended or finished:
@@ -81,7 +83,7 @@ async def watch_run(node: Node, workspace: UUID, tree: UUID, after: int) -> Asyn
                 return
             if not watch.news:
                 watch.arrived.clear()
-                timer = loop.call_later(_POLL, watch.arrived.set)
+                timer = loop.call_later(renewed + WATCH_RENEWAL - time.monotonic(), watch.arrived.set)
                 await watch.arrived.wait()
                 timer.cancel()
             while watch.news and not (behind and watch.news[0].text is not None):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -30,13 +31,17 @@ def shared_commits(node: Node) -> SharedCommits:
     return SharedCommits(node.db)
 
 
+def watched(_: Node) -> dict[int, float]:
+    """Until when each tree counts as watched. Watchers renew this with every runner."""
+    return {}
+
+
 class Lease:
     def __init__(self, node: Node, tree: Tree, revision: int) -> None:
         self.node = node
         self.tree = tree
         self.revision = revision  # The newest that the database has reported.
         self.caller = Caller(user=tree.queued.user, workspace=tree.workspace)
-        self.live_key = f"{tree.workspace}.{tree.id}"
         self._lock = asyncio.Lock()
         self._definitions: Definitions | None = None
 
@@ -72,8 +77,13 @@ class Lease:
                 pause = min(2 * pause, 0.5)
                 if await self._catch_up(new[0]):
                     break
-        await self.node.bus.tell(LIVE, self.live_key, Live(self.tree.id))
+        await self.tell(Live(self.tree.id))
         return True
+
+    async def tell(self, news: Live) -> None:
+        """Only if someone watches: waking NATS for nobody costs a tenth of a step."""
+        if self.node.part(watched).get(self.tree.id.int, 0) > time.monotonic():
+            await self.node.bus.tell(LIVE, f"{self.tree.workspace}.{self.tree.id}", news)
 
     async def commit_derived(self, derive: Callable[[], Iterable[RunEvent]]) -> None:
         """Append events that depend on the whole tree, deriving them again if it moves meanwhile."""

@@ -9,7 +9,7 @@ from cogward_proto.calls import MAX_CALLS
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Text, new_id
 from cogward_proto.run_events import CallRequested, ModelReplied, Said
-from cogward_proto.runs import LIVE, Live
+from cogward_proto.runs import Live
 from cogward_runner.lease import Lease
 from cogward_runner.metering import metered_reply
 from cogward_runner.prompting import prompt_for
@@ -41,7 +41,7 @@ class Thinker:
             news = Live(lease.tree.id, run.id, step=run.steps + 1, offset=sent, text=text or "")
             pieces.append(text or "")
             sent += len(text or "")
-            await lease.node.bus.tell(LIVE, lease.live_key, news)
+            await lease.tell(news)
 
         self._streaming[run.id] = (run.steps + 1, pieces)
         try:
@@ -90,8 +90,8 @@ class Thinker:
     async def retell(self) -> None:
         """Send the text so far again, for a watcher who came in mid-reply."""
         lease = self._lease
+        await lease.tell(Live(lease.tree.id))
         for run, (step, pieces) in list(self._streaming.items()):
             if text := "".join(pieces):
-                await lease.node.bus.tell(
-                    LIVE, lease.live_key, Live(lease.tree.id, run, step=step, text=text)
+                await lease.tell(Live(lease.tree.id, run, step=step, text=text)
                 )

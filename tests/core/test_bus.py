@@ -1,0 +1,96 @@
+import asyncio
+import os
+import time
+
+import nats
+import pytest
+
+from cogward_bus.bus import Bus, UndeliveredError
+from cogward_proto import calls
+from cogward_proto.callers import SYSTEM
+from cogward_proto.calls import Execution, Keys, Place, Preview
+from cogward_proto.errors import RefusedError
+from cogward_proto.messages import Nothing, new_id
+from cogward_proto.subjects import SERVICES
+
+
+def secret(server, name):
+    return next(path for path in server.data.glob(f"*/{name}")).read_text()
+
+
+@pytest.fixture
+async def login(server):
+    buses = []
+
+    async def as_service(service):
+        buses.append(Bus(service))
+        await buses[-1].connect(secret(server, "nats_url"), secret(server, f"nats_{service}"))
+        return buses[-1]
+
+    yield as_service
+    for bus in buses:
+        await bus.close()
+
+
+async def test_nats_takes_nobody_without_a_login(server):
+    async def quiet(_):
+        pass
+
+    client = nats.NATS()
+    with pytest.raises(nats.errors.Error, match="Authorization"):
+        await client.connect(secret(server, "nats_url"), allow_reconnect=False, error_cb=quiet)
+    await client.close()
+
+
+async def test_only_the_runner_can_ask_for_a_tool_to_run(login):
+    process = (await (await login("runner")).ask(calls.HELLO["executor"], SYSTEM, Nothing(), 0)).id
+
+    async def may_ask(service):
+        try:
+            await (await login(service)).ask_once(calls.COLLECT["executor"], SYSTEM, Keys(["none"]), process, 1.5)
+        except RefusedError:
+            return False
+        return True
+
+    answers = await asyncio.gather(*map(may_ask, SERVICES))
+    assert [service for service, allowed in zip(SERVICES, answers, strict=True) if allowed] == ["runner"]
+
+
+def execution(workspace, **fields):
+    place = Place(workspace=workspace.id, root=str(workspace.root), hidden=[])
+    write = {"tool": "write_file", "handler": "write_file", "arguments": {"path": "a", "content": "x"}}
+    return Execution(**write | {"key": new_id().hex, "not_after": time.time() + 30, "timeout": 5, "place": place} | fields)
+
+
+async def test_an_owner_runs_a_call_once_however_often_it_is_asked(login, workspace):
+    runner, once = await login("runner"), execution(workspace)
+    process = (await runner.ask(calls.HELLO["executor"], SYSTEM, Nothing(), 0)).id
+
+    async def start(asked):
+        return (await runner.ask(calls.START["executor"], SYSTEM, asked, process)).state
+
+    assert await start(once) == "done"
+    (workspace.root / "a").unlink()
+    assert await start(once) == "done"
+    await runner.ask(calls.RELEASE["executor"], SYSTEM, Keys([once.key]), process)
+    await start(once)
+
+    given_up = execution(workspace)
+    assert (await runner.ask(calls.COLLECT["executor"], SYSTEM, Keys([given_up.key]), process)).state == "not_started"
+    assert await start(given_up) == "not_started"
+    assert await start(execution(workspace, not_after=1)) == "not_started"
+    assert not (workspace.root / "a").exists()
+
+
+async def test_a_large_body_goes_both_ways_in_chunks(login, workspace):
+    runner, owner, data = await login("runner"), await login("executor"), os.urandom(3_000_000)
+    with pytest.raises(UndeliveredError):
+        await runner.ask_once(calls.PREVIEW["executor"], SYSTEM, execution(workspace), 99)
+
+    async def echo(_, asked):
+        return Preview(asked.attachment.hex())
+
+    await owner.serve(calls.PREVIEW["executor"], echo, 99)
+
+    reply = await runner.ask(calls.PREVIEW["executor"], SYSTEM, execution(workspace, attachment=data), 99)
+    assert reply.diff == data.hex()

@@ -1,0 +1,79 @@
+"""Measures Cogward beside its peers, in interleaved rounds. docs/performance.md describes the workloads."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import peers
+import uvloop
+from features import FEATURES
+from install import installed
+from workloads import SHARED, Json, warm_up
+
+# For each ratio: the figure, and whether more is better.
+_RATIOS = {
+    "w1": {"p50_ms": False},
+    "w2": {"steps_per_s": True},
+    "w3": {"turn_100_ms": False, "stored_bytes": False},
+    "w4": {"resume_ms": False},
+}
+
+
+async def _cogward(workload: str, model_url: str) -> Json:
+    if workload in FEATURES:
+        return await FEATURES[workload](model_url)
+    async with installed(model_url) as install:
+        subject = install.subject()
+        await warm_up(subject)
+        return await SHARED[workload](subject)
+
+
+def _measure(workload: str, rounds: int, rivals: list[str], model_url: str) -> Json:
+    taken: dict[str, list[Json]] = defaultdict(list)
+    for _ in range(rounds if workload in ("w1", "w2", "w3") else 1):
+        taken["cogward"].append(uvloop.run(_cogward(workload, model_url)))
+        for peer in rivals:
+            if workload in peers.WORKLOADS[peer]:
+                taken[peer].append(peers.measure(peer, workload, model_url))
+    result = {who: {name: _median([one[name] for one in all_]) for name in all_[0]} for who, all_ in taken.items()}
+    for peer in [peer for peer in result if peer != "cogward"]:
+        for name, more_is_better in _RATIOS.get(workload, {}).items():
+            ratio = result["cogward"][name] / result[peer][name]
+            result.setdefault("times_better", {})[f"{name} against {peer}"] = round(ratio if more_is_better else 1 / ratio, 2)
+    return result
+
+
+def _median(values: list[object]) -> object:
+    return round(statistics.median(values), 3) if isinstance(values[0], float) else statistics.median_low(values)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join([*SHARED, *FEATURES])}; default w1 to w5")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3, help="for w1 to w3, whose figures are medians")
+    parser.add_argument("--no-peers", action="store_true")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - {*SHARED, *FEATURES}:
+        parser.error(f"there is no workload {unknown.pop()}")
+    results, server = {}, [sys.executable, Path(__file__).with_name("scripted_model.py"), "--port", "0"]
+    with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as model:
+        try:
+            url = model.stdout.readline().strip()
+            for workload in options.workloads or [*SHARED, "w5"]:
+                results[workload] = _measure(workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url)
+                for who, figures in results[workload].items():
+                    line = "  ".join(f"{name}={value}" for name, value in figures.items())
+                    print(f"{workload:12}{who:14}{line}", file=sys.stderr if options.json else sys.stdout, flush=True)
+        finally:
+            model.terminate()
+    if options.json:
+        print(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main()
