@@ -23,9 +23,9 @@ async def login(server):
     buses = []
 
     async def as_service(service):
-        buses.append(Bus(service))
-        await buses[-1].connect(secret(server, "nats_url"), secret(server, f"nats_{service}"))
-        return buses[-1]
+        buses.append(bus := Bus(service))
+        await bus.connect(secret(server, "nats_url"), secret(server, f"nats_{service}"))
+        return bus
 
     yield as_service
     for bus in buses:
