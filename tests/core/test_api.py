@@ -10,7 +10,13 @@ def test_loopback_needs_a_token_too(server):
 
 
 @pytest.mark.parametrize(
-    "headers", [{"Origin": "http://other.example"}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, {"Host": "rebound.example"}]
+    "headers",
+    [
+        {"Origin": "http://other.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Host": "rebound.example"},
+    ],
 )
 def test_a_foreign_origin_or_host_is_refused(api, headers):
     assert api.http.get("/workspaces", headers=headers).status_code == 403

@@ -47,7 +47,9 @@ async def test_only_the_runner_can_ask_for_a_tool_to_run(login):
 
     async def may_ask(service):
         try:
-            await (await login(service)).ask_once(calls.COLLECT["executor"], SYSTEM, Keys(["none"]), process, 1.5)
+            await (await login(service)).ask_once(
+                calls.COLLECT["executor"], SYSTEM, Keys(["none"]), process, 1.5
+            )
         except RefusedError:
             return False
         return True
@@ -59,7 +61,9 @@ async def test_only_the_runner_can_ask_for_a_tool_to_run(login):
 def execution(workspace, **fields):
     place = Place(workspace=workspace.id, root=str(workspace.root), hidden=[])
     write = {"tool": "write_file", "handler": "write_file", "arguments": {"path": "a", "content": "x"}}
-    return Execution(**write | {"key": new_id().hex, "not_after": time.time() + 30, "timeout": 5, "place": place} | fields)
+    return Execution(
+        **write | {"key": new_id().hex, "not_after": time.time() + 30, "timeout": 5, "place": place} | fields
+    )
 
 
 async def test_an_owner_runs_a_call_once_however_often_it_is_asked(login, workspace):
@@ -76,7 +80,9 @@ async def test_an_owner_runs_a_call_once_however_often_it_is_asked(login, worksp
     await start(once)
 
     given_up = execution(workspace)
-    assert (await runner.ask(calls.COLLECT["executor"], SYSTEM, Keys([given_up.key]), process)).state == "not_started"
+    assert (
+        await runner.ask(calls.COLLECT["executor"], SYSTEM, Keys([given_up.key]), process)
+    ).state == "not_started"
     assert await start(given_up) == "not_started"
     assert await start(execution(workspace, not_after=1)) == "not_started"
     assert not (workspace.root / "a").exists()

@@ -91,8 +91,13 @@ def test_a_team_and_an_approval_survive_the_death_of_their_runner(split, model):
     workspace, gate = split.workspace(), threading.Event()
     workspace.add_agent("slow")
     workspace.add_agent("writer")
-    slow, writer = model.script(Reply("Slow answer.", gate=gate)), model.script(call("write_file", path="a", content="x"))
-    prompt = model.script([call("delegate", agent="slow", task=slow), call("delegate", agent="writer", task=writer)])
+    slow, writer = (
+        model.script(Reply("Slow answer.", gate=gate)),
+        model.script(call("write_file", path="a", content="x")),
+    )
+    prompt = model.script(
+        [call("delegate", agent="slow", task=slow), call("delegate", agent="writer", task=writer)]
+    )
     run = workspace.start(prompt, thread="t")
     queued = workspace.start(model.script("Queued."), thread="t")
     (approval,) = eventually(lambda: split.api.approvals(run))
@@ -111,7 +116,9 @@ def test_cancel_stops_a_started_call(split, model):
 
     def running():
         ours = {child.pid for child in psutil.Process(split.pid("executor")).children(recursive=True)}
-        return any("mark.py" in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]) if p.pid in ours)
+        return any(
+            "mark.py" in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]) if p.pid in ours
+        )
 
     assert running()
     split.api.post(f"/runs/{run['id']}/cancel")
@@ -124,7 +131,9 @@ def test_cancel_stops_a_started_call(split, model):
 def test_a_frozen_runner_that_wakes_up_can_no_longer_write(start_server, model):
     server, gate = start_server(flags=["--runners", "2"]), threading.Event()
     workspace = server.workspace()
-    prompts = [model.script(Reply("Hm.", [call("read_file", path="a")], gate=gate), "Once.") for _ in range(12)]
+    prompts = [
+        model.script(Reply("Hm.", [call("read_file", path="a")], gate=gate), "Once.") for _ in range(12)
+    ]
     runs = [workspace.start(prompt) for prompt in prompts]
     eventually(lambda: all(map(model.requests, prompts)))
     held = server.sql("select count(distinct owner) from runner.leases")[0][0]

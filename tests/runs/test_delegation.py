@@ -27,7 +27,11 @@ def test_a_worker_gets_its_own_prompt_and_the_task_and_is_on_the_timeline(worksp
     assert "agent_create" in offered(model.requests(prompt)[0]) - offered(request)
     assert "delegate" not in offered(request)
     assert model.results(prompt) == ["A poem."]
-    assert [entry["author"] for entry in api.timeline(run, "reply")] == ["orchestrator", "writer", "orchestrator"]
+    assert [entry["author"] for entry in api.timeline(run, "reply")] == [
+        "orchestrator",
+        "writer",
+        "orchestrator",
+    ]
     assert (run["output"], run["usage"]["model_calls"]) == ("Here it is.", 3)
 
 
@@ -139,7 +143,9 @@ def test_the_orchestrator_builds_a_team_but_asks_before_it_wires(workspace, mode
 
 def test_the_orchestrator_cannot_be_deleted_and_a_tool_set_can_be_trimmed(workspace, model, api):
     api.delete(f"{workspace.path}/agents/orchestrator", expect=409)
-    api.patch(f"{workspace.path}/agents/orchestrator", {"tools": ["read_*"], "sampling": {"temperature": 0.5}})
+    api.patch(
+        f"{workspace.path}/agents/orchestrator", {"tools": ["read_*"], "sampling": {"temperature": 0.5}}
+    )
 
     run = workspace.run(prompt := model.script(call("write_file", path="a", content="x")))
 

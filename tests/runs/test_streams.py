@@ -41,7 +41,9 @@ def test_a_stream_resumes_from_its_cursor_with_no_gap(workspace, model, api):
     assert first + rest == api.timeline(run)
 
 
-def test_a_workspace_stream_tells_of_runs_and_changes_and_of_no_other_workspace(server, workspace, model, api):
+def test_a_workspace_stream_tells_of_runs_and_changes_and_of_no_other_workspace(
+    server, workspace, model, api
+):
     server.workspace().run(model.script("Elsewhere."))
     run = workspace.run(model.script("Here."))
     api.post(f"{workspace.path}/agents", {"name": "late", "role": ""})

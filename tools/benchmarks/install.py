@@ -81,7 +81,9 @@ class Install:
         return Subject(
             turn=self.turn,
             tool='tool=read_file args={"path":"note.txt"}',
-            guarded='tool=write_file args={"path":"note.txt","content":"' + "lorem ipsum " * 16 + 'the end\\n"}',
+            guarded='tool=write_file args={"path":"note.txt","content":"'
+            + "lorem ipsum " * 16
+            + 'the end\\n"}',
             stored_bytes=lambda: self.sql(STORED_BYTES),
             memory_mb=self.memory_mb,
             cpu_ms=self.cpu_ms,
@@ -97,7 +99,9 @@ async def installed(model_url: str, config: Json | None = None, **options: Any) 
         try:
             server.start()
             connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout(total=None)
-            async with aiohttp.ClientSession(server.url, headers=server.api.headers, connector=connector, timeout=timeout) as http:
+            async with aiohttp.ClientSession(
+                server.url, headers=server.api.headers, connector=connector, timeout=timeout
+            ) as http:
                 yield Install(server, http)
         finally:
             await asyncio.to_thread(server.stop)

@@ -39,21 +39,32 @@ def _measure(workload: str, rounds: int, rivals: list[str], model_url: str) -> J
         for peer in rivals:
             if workload in peers.WORKLOADS[peer]:
                 taken[peer].append(peers.measure(peer, workload, model_url))
-    result = {who: {name: _median([one[name] for one in all_]) for name in all_[0]} for who, all_ in taken.items()}
+    result = {
+        who: {name: _median([one[name] for one in all_]) for name in all_[0]} for who, all_ in taken.items()
+    }
     for peer in [peer for peer in result if peer != "cogward"]:
         for name, more_is_better in _RATIOS.get(workload, {}).items():
             ratio = result["cogward"][name] / result[peer][name]
-            result.setdefault("times_better", {})[f"{name} against {peer}"] = round(ratio if more_is_better else 1 / ratio, 2)
+            result.setdefault("times_better", {})[f"{name} against {peer}"] = round(
+                ratio if more_is_better else 1 / ratio, 2
+            )
     return result
 
 
 def _median(values: list[object]) -> object:
-    return round(statistics.median(values), 3) if isinstance(values[0], float) else statistics.median_low(values)
+    return (
+        round(statistics.median(values), 3) if isinstance(values[0], float) else statistics.median_low(values)
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join([*SHARED, *FEATURES])}; default w1 to w5")
+    parser.add_argument(
+        "workloads",
+        nargs="*",
+        metavar="WORKLOAD",
+        help=f"of {', '.join([*SHARED, *FEATURES])}; default w1 to w5",
+    )
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--rounds", type=int, default=3, help="for w1 to w3, whose figures are medians")
     parser.add_argument("--no-peers", action="store_true")
@@ -65,10 +76,16 @@ def main() -> None:
         try:
             url = model.stdout.readline().strip()
             for workload in options.workloads or [*SHARED, "w5"]:
-                results[workload] = _measure(workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url)
+                results[workload] = _measure(
+                    workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url
+                )
                 for who, figures in results[workload].items():
                     line = "  ".join(f"{name}={value}" for name, value in figures.items())
-                    print(f"{workload:12}{who:14}{line}", file=sys.stderr if options.json else sys.stdout, flush=True)
+                    print(
+                        f"{workload:12}{who:14}{line}",
+                        file=sys.stderr if options.json else sys.stdout,
+                        flush=True,
+                    )
         finally:
             model.terminate()
     if options.json:

@@ -21,7 +21,11 @@ import uvloop
 from workloads import SHARED, STORED_BYTES, Json, Subject, script, warm_up
 
 os.environ.update(  # No peer may send telemetry, traces or version checks.
-    AGNO_TELEMETRY="false", DO_NOT_TRACK="1", LANGCHAIN_TRACING_V2="false", LANGSMITH_TRACING="false", OTEL_SDK_DISABLED="true"
+    AGNO_TELEMETRY="false",
+    DO_NOT_TRACK="1",
+    LANGCHAIN_TRACING_V2="false",
+    LANGSMITH_TRACING="false",
+    OTEL_SDK_DISABLED="true",
 )
 
 Options = argparse.Namespace
@@ -57,7 +61,9 @@ async def lookup(key: str) -> str:
 def openai_client(opts: Options) -> Any:
     import openai  # noqa: PLC0415
 
-    return openai.AsyncOpenAI(base_url=opts.model_url, api_key="-", max_retries=0, http_client=openai.DefaultAioHttpClient())
+    return openai.AsyncOpenAI(
+        base_url=opts.model_url, api_key="-", max_retries=0, http_client=openai.DefaultAioHttpClient()
+    )
 
 
 def _subject(peer: Peer, dsn: str) -> Subject:
@@ -112,4 +118,6 @@ def main(open_peer: Opener) -> None:
     for name in ("workload", "model_url", "dsn", "--phase"):
         parser.add_argument(name)
     opts = parser.parse_args()
-    print(json.dumps(_w5() if opts.workload == "w5" and not opts.phase else uvloop.run(_run(open_peer, opts))))
+    print(
+        json.dumps(_w5() if opts.workload == "w5" and not opts.phase else uvloop.run(_run(open_peer, opts)))
+    )

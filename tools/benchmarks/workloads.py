@@ -52,7 +52,9 @@ def spread(ms: list[float]) -> Json:
 
 
 def _cpu_per_step(subject: Subject, before: Json, steps: int) -> Json:
-    return {f"{name}_cpu_ms_per_step": (ms - before.get(name, 0)) / steps for name, ms in subject.cpu_ms().items()}
+    return {
+        f"{name}_cpu_ms_per_step": (ms - before.get(name, 0)) / steps for name, ms in subject.cpu_ms().items()
+    }
 
 
 async def warm_up(subject: Subject) -> None:
@@ -116,7 +118,10 @@ async def w4(subject: Subject, count: int = 1000) -> Json:
     ran = await subject.tool_runs()
     for name in names[-20:]:
         await asyncio.gather(subject.approve(name), subject.approve(name), return_exceptions=True)
-    return figures | {"resume_ms": statistics.median(ms), "runs_when_approved_twice": (await subject.tool_runs() - ran) / 20}
+    return figures | {
+        "resume_ms": statistics.median(ms),
+        "runs_when_approved_twice": (await subject.tool_runs() - ran) / 20,
+    }
 
 
 SHARED = {"w1": w1, "w2": w2, "w3": w3, "w4": w4}

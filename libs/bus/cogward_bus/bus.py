@@ -20,6 +20,7 @@ from cogward_proto.callers import Caller
 from cogward_proto.errors import Code, RefusedError
 from cogward_proto.limits import MAX_REQUESTS
 from cogward_proto.subjects import Endpoint, Service, Topic
+from cogward_telemetry import tracing
 
 Q = TypeVar("Q")
 R = TypeVar("R")
@@ -111,7 +112,8 @@ class Bus:
             raise UndeliveredError("unavailable", "NATS is not reachable; try again shortly")
         body = self._parcels.wrap(_encode((caller, request)))
         try:
-            message = await self._client.request(_subject(endpoint, at), body, seconds or endpoint.timeout)
+            subject, seconds = _subject(endpoint, at), seconds or endpoint.timeout
+            message = await self._client.request(subject, body, seconds, headers=tracing.headers())
         except nats.errors.NoRespondersError:
             text = f"the {endpoint.owner} service is not running; see `cogward doctor`"
             raise UndeliveredError("unavailable", text) from None
@@ -177,7 +179,8 @@ class Bus:
             nonlocal running
             running += 1
             try:
-                reply = await self._handle(endpoint, handler, message.data, running > MAX_REQUESTS)
+                with tracing.served_span(self.service, endpoint.subject, message.headers):
+                    reply = await self._handle(endpoint, handler, message.data, running > MAX_REQUESTS)
             finally:
                 running -= 1
             if message.reply:
@@ -208,4 +211,5 @@ class Bus:
         except Exception:
             log.exception("%s failed", endpoint.subject)
             refusal = ("internal", f"the {self.service} service failed; its log says why")
+        tracing.note({"error.type": refusal[0]})
         return _encode((refusal, None))

@@ -1,6 +1,7 @@
 """Appending to run trees. Concurrent runs share commits."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from cogward_log.database import Db, Pool
 from cogward_log.records import Draft, draft
 from cogward_proto.callers import Caller
 from cogward_proto.run_events import RunEvent
+from cogward_telemetry import metrics
 
 _COMMIT = "select * from runner.commit($1, $2)"
 _MOST_TREES = 256
@@ -29,9 +31,14 @@ class Head(NamedTuple):
 Outcome = tuple[bool, int]  # Whether the events went in, and the workspace's revision.
 
 
-def drafts(events: Sequence[RunEvent], run: UUID, caller: Caller) -> list[Draft]:
+class Drafts(NamedTuple):
+    events: Sequence[RunEvent]
+    rows: list[Draft]
+
+
+def drafts(events: Sequence[RunEvent], run: UUID, caller: Caller) -> Drafts:
     now = datetime.now(UTC)
-    return [draft(event, run, caller, now) for event in events]
+    return Drafts(events, [draft(event, run, caller, now) for event in events])
 
 
 class SharedCommits:
@@ -39,10 +46,10 @@ class SharedCommits:
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._waiting: list[tuple[Head, list[Draft], asyncio.Future[Outcome]]] = []
+        self._waiting: list[tuple[Head, Drafts, asyncio.Future[Outcome]]] = []
         self._writer: asyncio.Task[None] | None = None
 
-    def commit(self, head: Head, events: list[Draft]) -> asyncio.Future[Outcome]:
+    def commit(self, head: Head, events: Drafts) -> asyncio.Future[Outcome]:
         """If this raises, the events may or may not be in the log."""
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._waiting.append((head, events, future))
@@ -67,15 +74,20 @@ class SharedCommits:
                 runs.add(run)
                 batch.append(item)
         self._waiting = later
-        heads, events = [head for head, _, _ in batch], [new for _, some, _ in batch for new in some]
+        heads, events = [head for head, _, _ in batch], [new for _, some, _ in batch for new in some.rows]
+        began = time.monotonic()
         try:
             rows = await self._pool.fetch(_COMMIT, heads, events)
         except Exception as error:  # noqa: BLE001  Each waiting run gets the error.
+            metrics.COMMIT_ERRORS.inc()
             for _, _, future in batch:
                 if not future.done():
                     future.set_exception(error)
         else:
-            for (_, _, future), row in zip(batch, rows, strict=True):
+            metrics.COMMITS.observe(time.monotonic() - began)
+            for (_, some, future), row in zip(batch, rows, strict=True):
+                if row[0]:
+                    metrics.count(some.events)
                 if not future.done():
                     future.set_result((row[0], row[1]))
 
@@ -86,9 +98,10 @@ class LockedRun(NamedTuple):
 
     async def append(self, events: Sequence[RunEvent], caller: Caller) -> None:
         if self.head is None or not await self.db.fetchval(
-            _COMMIT, [self.head], drafts(events, self.head.run, caller)
+            _COMMIT, [self.head], drafts(events, self.head.run, caller).rows
         ):
             raise RuntimeError("appended to a run that is not locked")
+        metrics.count(events)
 
 
 @asynccontextmanager

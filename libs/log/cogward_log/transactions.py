@@ -14,6 +14,7 @@ from cogward_log.records import INSTALL, Record, draft
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Event
+from cogward_telemetry import metrics
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Transaction:
         new = draft(event, stream or self.caller.workspace or INSTALL, self.caller, datetime.now(UTC))
         id_: int = await self.db.fetchval("select (log.append($1))[1].id", [new])
         await project(self.db, Record(id_, new.at, new.stream, new.workspace, new.actor, new.cause, event))
+        metrics.count([event])
         return id_
 
     async def erase(self, events: list[int]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from cogward_proto.calls import Execution, Keys, Preview, Process, Progress, Res
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing
 from cogward_proto.tools import Json, Tool
+from cogward_telemetry import metrics
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -94,7 +95,7 @@ class HeldCalls:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._held: dict[str, asyncio.Task[Result]] = {}
-        self._since: dict[str, float] = {}
+        self._since: dict[str, tuple[float, str]] = {}
         self._lost: set[str] = set()  # Ran, but nobody collected the result in time.
         self._closed: set[str] = set()  # Never to run again; remembered while a start could still come.
         self._closing: deque[tuple[float, str]] = deque()
@@ -106,7 +107,7 @@ class HeldCalls:
         timely = time.time() < execution.not_after < time.time() + 2 * START_WITHIN
         if fresh and timely and not self._draining and len(self._held) < calls.MAX_HELD_CALLS:
             self._held[key] = asyncio.create_task(_carry_out(Call(self._node, caller, execution)))
-            self._since[key] = time.monotonic()
+            self._since[key] = (time.monotonic(), execution.handler)
             await asyncio.sleep(0)  # A quick call is done after this, and needs no timer.
         return await self.collect(key)
 
@@ -138,7 +139,7 @@ class HeldCalls:
         while self._closing and self._closing[0][0] < time.time():
             self._closed.remove(self._closing.popleft()[1])
         old = time.monotonic() - _KEEP_RESULT
-        for key in [key for key, since in self._since.items() if since < old and self._held[key].done()]:
+        for key in [key for key, (since, _) in self._since.items() if since < old and self._held[key].done()]:
             del self._held[key], self._since[key]
             self._lost.add(key)
 
@@ -151,6 +152,9 @@ class HeldCalls:
         for task in self._held.values():
             task.cancel()
         await asyncio.gather(*self._held.values(), return_exceptions=True)
+
+    def running(self) -> Counter[str]:
+        return Counter(self._since[key][1] for key, task in self._held.items() if not task.done())
 
     def hello(self) -> Process:
         if self._draining:
@@ -185,8 +189,16 @@ async def _tidy(node: Node) -> None:
     node.part(HeldCalls).tidy()
 
 
+async def _count(node: Node) -> None:
+    running = node.part(HeldCalls).running()
+    for name, (_, handler) in _RUNS.items():
+        if handler.__module__.startswith(f"cogward_{node.name}."):
+            metrics.CALLS_RUNNING.labels(name).set(running[name])
+
+
 for _owner in calls.OWNERS:
     DECLARED[_owner].periodic.append((5, _tidy))
+    DECLARED[_owner].gauges.append(_count)
     DECLARED[_owner].handlers |= {
         calls.HELLO[_owner]: _hello,
         calls.PREVIEW[_owner]: _preview,

@@ -19,6 +19,7 @@ Job = Callable[[Node], Awaitable[None]]
 class Declared:
     handlers: dict[Endpoint[Any, Any], Handler[Any, Any]] = field(default_factory=dict)
     starts: list[tuple[int, Job]] = field(default_factory=list)
+    gauges: list[Job] = field(default_factory=list)
     periodic: list[tuple[float, Job]] = field(default_factory=list)
 
 
@@ -55,3 +56,9 @@ def every(seconds: float) -> Callable[[Job], Job]:
         return job
 
     return declare
+
+
+def gauges(job: Job) -> Job:
+    """Runs when the metrics are read, to set gauges."""
+    _declared_by(job).gauges.append(job)
+    return job

@@ -26,6 +26,7 @@ from cogward_proto.messages import Nothing
 from cogward_proto.subjects import PING, Service
 from cogward_settings.keys import KEYS, NATS_LOGINS
 from cogward_settings.settings import Settings
+from cogward_telemetry import tracing
 from cogward_telemetry.logs import configure_logging
 
 log = logging.getLogger(__name__)
@@ -102,7 +103,7 @@ async def _pong(_: Caller, __: Nothing) -> Nothing:
 
 
 @asynccontextmanager
-async def _running(name: Service, settings: Settings, pool: "Pool | None") -> AsyncIterator[None]:
+async def _running(name: Service, settings: Settings, pool: "Pool | None") -> AsyncIterator[Node]:
     node = Node(name, settings, await _connect(name, settings), None if name == "executor" else pool)
     declared = DECLARED[name]
     addresses: dict[str, str | int] = {
@@ -122,7 +123,7 @@ async def _running(name: Service, settings: Settings, pool: "Pool | None") -> As
             await node.bus.flush()
             for seconds, job in declared.periodic:
                 node.spawn(_repeat(node, seconds, job))
-            yield
+            yield node
             await node.part(HeldCalls).drain(settings.drain)
             await node.bus.stop_serving(settings.drain)
     finally:
@@ -136,15 +137,22 @@ async def _serve(
     names: Sequence[Service], settings: Settings, started: asyncio.Event, stop: asyncio.Event
 ) -> None:
     async with AsyncExitStack() as stack:
+        serving: list[Node] = []
+        stack.enter_context(tracing.exporting(settings.telemetry))
+        if listen := settings.telemetry.listen:
+            from cogward_node.probes import serving_probes  # noqa: PLC0415
+
+            await stack.enter_async_context(serving_probes(listen, serving, len(names)))
         needs_database = any(name != "executor" for name in names)
         pool = await stack.enter_async_context(_database(settings)) if needs_database else None
         for name in names:
-            await stack.enter_async_context(_running(name, settings, pool))
+            serving.append(await stack.enter_async_context(_running(name, settings, pool)))  # noqa: PERF401
         gc.collect()
         gc.freeze()  # What is loaded by now lives for ever; the collector need not walk it again.
         gc.set_threshold(20_000, 20, 20)
         started.set()
         await stop.wait()
+        serving.clear()
 
 
 async def host(names: Sequence[Service], settings: Settings) -> None:

@@ -16,7 +16,7 @@ from cogward_settings.models import ModelSettings
 from cogward_settings.oidc import OidcSettings
 from cogward_settings.sandbox import SandboxKind, SandboxSettings
 from cogward_settings.search import SearchSettings
-from cogward_settings.section import Count, FilePath, Seconds, Section
+from cogward_settings.section import Address, Count, FilePath, Seconds, Section, host_and_port
 from cogward_settings.telemetry import TelemetrySettings
 from cogward_settings.triggers import TriggerSettings
 
@@ -42,7 +42,7 @@ class ExecutorSettings(Section, frozen=True):
 class Settings(Section, frozen=True, dict=True):
     data: FilePath = "~/.cogward"
     config: FilePath | None = None  # The file that was read.
-    listen: Annotated[str, Meta(pattern=r"^(\[[0-9a-fA-F:]+\]|[^:\s]+):\d{1,5}$")] = "127.0.0.1:8710"
+    listen: Address = "127.0.0.1:8710"
     public_url: str | None = None
     allowed_hosts: list[str] = []
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
@@ -94,8 +94,7 @@ class Settings(Section, frozen=True, dict=True):
 
     @cached_property
     def address(self) -> tuple[str, int]:
-        host, _, port = self.listen.rpartition(":")
-        return host.strip("[]"), int(port)
+        return host_and_port(self.listen)
 
     @cached_property
     def local_url(self) -> str:

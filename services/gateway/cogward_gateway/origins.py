@@ -1,6 +1,7 @@
 """Refuses a foreign Host or Origin, since any web page can reach a local port, and sets safe headers."""
 
 import ipaddress
+import time
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ import msgspec
 
 from cogward_gateway.problems import MEDIA_TYPE, problem
 from cogward_settings.settings import Settings
+from cogward_telemetry import metrics
 
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; style-src 'self' 'unsafe-inline'; "
@@ -67,9 +69,14 @@ class SameOrigin:
             await send({"type": "http.response.body", "body": msgspec.json.encode(problem(403, refusal))})
             return
 
+        began = time.monotonic()
+
         async def send_safely(message: Any) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
+                if metrics.collecting:
+                    route = getattr(scope.get("route_handler"), "handler_name", "none")
+                    metrics.labelled(metrics.HTTP, route, message["status"]).observe(time.monotonic() - began)
             await send(message)
 
         await self._app(scope, receive, send_safely)

@@ -12,6 +12,7 @@ from cogward_gateway.problems import problem_of
 from cogward_gateway.requests import ApiSocket
 from cogward_node.handlers import every
 from cogward_node.node import Node
+from cogward_telemetry import metrics
 
 _RECHECK = 30  # Tokens also expire, which changes no revision.
 _STALLED = 30
@@ -39,6 +40,7 @@ async def notice_changes(node: Node) -> None:
 async def _until_refused(socket: ApiSocket) -> None:
     watchers, changed = socket.node.part(Revisions).watchers, asyncio.Event()
     watchers.add(changed)
+    metrics.SOCKETS.inc()
     try:
         while True:
             with suppress(TimeoutError):
@@ -47,6 +49,7 @@ async def _until_refused(socket: ApiSocket) -> None:
             await socket.route_handler.authorize_connection(socket)
     finally:
         watchers.discard(changed)
+        metrics.SOCKETS.dec()
 
 
 async def while_permitted(socket: ApiSocket, *work: Coroutine[Any, Any, None]) -> None:

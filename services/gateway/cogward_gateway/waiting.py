@@ -14,6 +14,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.messages import new_id
 from cogward_proto.runs import RUN_SETTLED, START_CALL, Run, RunRef, StartCall
 from cogward_proto.tools import Json
+from cogward_telemetry import tracing
 from cogward_views import runs
 
 _POLL = 1  # A hint can be lost.
@@ -35,14 +36,18 @@ class Waiters:
         for run in self._hints:
             self.heard(RunRef(run))
 
-    async def wait(self, run: UUID, seconds: float, starting: Awaitable[object] | None = None) -> Run:
-        """`starting` is awaited once the hint can no longer be missed."""
+    async def wait(
+        self, run: UUID, seconds: float, starting: Awaitable[object] | None = None, *, again: bool = False
+    ) -> Run:
+        """`starting` is awaited once the hint can no longer be missed. If `again`, the run may have ended long ago."""
         deadline, hint = time.monotonic() + seconds, asyncio.Event()
         self._hints.setdefault(run, set()).add(hint)
         try:
             if starting:
-                await starting
-                await self._pause(hint, deadline)
+                with tracing.run_span("gateway", "start_run", run, root=True):
+                    await starting
+                if not again:
+                    await self._pause(hint, deadline)
             while True:
                 last_look = time.monotonic() >= deadline or self._closing
                 with suppress(*() if last_look else PASSING_FAULTS):

@@ -15,6 +15,7 @@ from cogward_node.node import Node
 from cogward_proto.audit import SIGN_CHECKPOINT, VERIFY_LOG, Checkpoint, Verification, Verify
 from cogward_proto.callers import Caller
 from cogward_proto.messages import Nothing
+from cogward_telemetry import metrics
 
 log = logging.getLogger(__name__)
 
@@ -97,6 +98,7 @@ async def verify_log(node: Node, _: Caller, command: Verify) -> Verification:
         walk.erasures.check()
     except BrokenChainError as error:
         problem = str(error)
+        metrics.VERIFY_FAILURES.inc()
         log.error("the log does not verify: %s", problem)
     key = notary.signer.public_key
     return Verification(

@@ -1,6 +1,7 @@
 """The run trees at work in this runner, and the claiming of more."""
 
 import asyncio
+import logging
 import time
 from collections import Counter
 from contextlib import suppress
@@ -20,8 +21,10 @@ from cogward_proto.runs import RUN_MOVED, RUN_SETTLED, RUN_WATCHED, WAKE_RUN, WA
 from cogward_runner.dispatch import Owners
 from cogward_runner.lease import Lease, LeaseLostError, shared_commits, watched
 from cogward_runner.loop import Loop
+from cogward_telemetry import tracing
 from cogward_views.trees import Tree, fold
 
+log = logging.getLogger(__name__)
 # A runner that has not renewed its one heartbeat for this long loses all its leases.
 _LEASE = "interval '5 seconds'"
 _CLAIMABLE = f"""
@@ -36,6 +39,16 @@ _HEARTBEAT = f"""
         on conflict (id) do update set alive_until = excluded.alive_until)
     select t.run, (select version from runner.leases l where l.run = t.run), log.revision(t.workspace)
     from unnest($2::uuid[], $3::uuid[]) t(run, workspace)"""
+
+
+def _described(tree: Tree) -> tracing.Attributes:
+    return {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.agent.id": str(tree.queued.agent or ""),
+        "gen_ai.conversation.id": str(tree.queued.thread),
+        "cogward.workspace.id": str(tree.workspace),
+        "error.type": "failed" if tree.ending == "failed" else None,
+    }
 
 
 class Crew:
@@ -64,8 +77,15 @@ class Crew:
     async def _drive(self, loop: Loop) -> None:
         tree = loop.tree
         try:
-            with suppress(LeaseLostError):
+            with suppress(LeaseLostError), tracing.run_span("runner", "invoke_agent", tree.id):
                 await loop.drive()
+                tracing.note(_described(tree))
+                log.log(
+                    logging.INFO if tree.ending == "failed" else logging.DEBUG,
+                    "run %s: %s",
+                    tree.id,
+                    tree.ending or "put down",
+                )
         finally:
             del self.loops[tree.id]
             self._in_workspace -= {tree.workspace: 1}

@@ -22,6 +22,7 @@ from cogward_proto.messages import Nothing, Text, new_id
 from cogward_proto.subjects import Service
 from cogward_proto.tools import Effect, Json, Tool
 from cogward_runner.lease import Lease
+from cogward_telemetry import tracing
 from cogward_views import workspaces
 from cogward_views.trees import OpenCall, OpenRun
 
@@ -31,6 +32,16 @@ _UNKNOWN = (
     "Outcome unknown: the process that ran this call stopped before it reported back. "
     "It may or may not have taken effect. Check before trying it again."
 )
+
+
+def _described(call: OpenCall, progress: Progress) -> tracing.Attributes:
+    outcome = progress.result.outcome if progress.result else progress.state
+    return {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": call.tool,
+        "gen_ai.tool.call.id": call.key,
+        "error.type": None if outcome == "ok" else outcome,
+    }
 
 
 class Owners:
@@ -125,9 +136,11 @@ class Dispatcher:
         assert call.started.start
         started, start, key, tree = call.started, call.started.start, call.key, self.lease.tree
         try:
-            progress = await self._deliver(key, start)
-            if progress.state == "running":
-                progress = await self._collect(key, start)
+            with tracing.span("runner", f"execute_tool {call.tool}"):
+                progress = await self._deliver(key, start)
+                if progress.state == "running":
+                    progress = await self._collect(key, start)
+                tracing.note(_described(call, progress))
             if progress.state != "done":
                 self._owners.forget(start.process)
                 await asyncio.sleep(0.025 * call.attempt)

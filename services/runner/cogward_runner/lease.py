@@ -9,7 +9,7 @@ from functools import partial
 import asyncpg
 
 from cogward_log import commits
-from cogward_log.commits import Head, SharedCommits
+from cogward_log.commits import Drafts, Head, SharedCommits
 from cogward_log.database import PASSING_FAULTS
 from cogward_log.records import Draft, read_stream
 from cogward_node.node import Node
@@ -69,13 +69,13 @@ class Lease:
                 if not still() or (revision is not None and revision < self.revision):
                     return False
                 try:
-                    if await self._try(events, new, revision):
+                    if await self._try(new, revision):
                         break
                 except _OUTCOME_UNKNOWN as error:
                     log.debug("a commit's outcome is unknown: %r", error)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, 0.5)
-                if await self._catch_up(new[0]):
+                if await self._catch_up(new.rows[0]):
                     break
         await self.tell(Live(self.tree.id))
         return True
@@ -94,12 +94,12 @@ class Lease:
     def _is_at(self, version: int) -> bool:
         return self.tree.version == version
 
-    async def _try(self, events: Sequence[RunEvent], new: list[Draft], revision: int | None) -> bool:
+    async def _try(self, new: Drafts, revision: int | None) -> bool:
         head = Head(self.tree.id, self.tree.workspace, self.tree.version, revision)
         accepted, current = await self.node.part(shared_commits).commit(head, new)
         self.revision = max(self.revision, current)
         if accepted:
-            for event in events:
+            for event in new.events:
                 self.tree.apply(event)
         return accepted
 

@@ -93,5 +93,4 @@ class Thinker:
         await lease.tell(Live(lease.tree.id))
         for run, (step, pieces) in list(self._streaming.items()):
             if text := "".join(pieces):
-                await lease.tell(Live(lease.tree.id, run, step=step, text=text)
-                )
+                await lease.tell(Live(lease.tree.id, run, step=step, text=text))

@@ -29,9 +29,7 @@ async def start_run(
     """Give the orchestrator a message. With `wait`, answer once the run ends or waits for a person."""
     run = uuid5(request.caller.here, f"{request.caller.user} {key}") if key else new_id()
     starting = request.ask(START_RUN, StartRun(run=run, input=data.input, thread=data.thread))
-    if key:  # The run may have ended long ago, so no hint need come.
-        await starting
-    return await request.node.part(Waiters).wait(run, wait, None if key else starting)
+    return await request.node.part(Waiters).wait(run, wait, starting, again=bool(key))
 
 
 @get("/runs/{run:uuid}", guards=[may_view])

@@ -1,0 +1,64 @@
+"""/metrics, /healthz and /readyz of one process, on `telemetry.listen`. They hold no text and need no token."""
+
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+import prometheus_client
+from aiohttp import web
+
+from cogward_log.database import PASSING_FAULTS
+from cogward_node.handlers import DECLARED
+from cogward_node.node import Node
+from cogward_proto.errors import RefusedError
+from cogward_settings.section import host_and_port
+from cogward_telemetry import metrics
+
+
+class _CountErrors(logging.Handler):
+    def emit(self, _: logging.LogRecord) -> None:
+        metrics.ERRORS.inc()
+
+
+def _application(nodes: Sequence[Node], expected: int) -> web.Application:
+    async def healthz(_: web.Request) -> web.Response:
+        return web.Response(text="ok")
+
+    async def readyz(_: web.Request) -> web.Response:
+        ready = len(nodes) == expected and all(node.bus.connected for node in nodes)
+        return web.Response(text="ok" if ready else "not ready", status=200 if ready else 503)
+
+    async def scrape(_: web.Request) -> web.Response:
+        for node in nodes:
+            metrics.NATS_CONNECTED.labels(node.name).set(node.bus.connected)
+            for refresh in DECLARED[node.name].gauges:
+                with suppress(*PASSING_FAULTS):
+                    await refresh(node)
+        headers = {"content-type": prometheus_client.CONTENT_TYPE_PLAIN_0_0_4}
+        return web.Response(body=prometheus_client.generate_latest(), headers=headers)
+
+    application = web.Application()
+    application.add_routes(
+        [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)]
+    )
+    return application
+
+
+@asynccontextmanager
+async def serving_probes(listen: str, nodes: Sequence[Node], expected: int) -> AsyncIterator[None]:
+    """`nodes` are those that take requests now."""
+    runner = web.AppRunner(_application(nodes, expected), access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, *host_and_port(listen)).start()
+        except OSError as error:
+            message = (
+                f"cannot listen on {listen} ({error.strerror}); each process needs its own telemetry.listen"
+            )
+            raise RefusedError("conflict", message) from None
+        metrics.collecting.append(True)
+        logging.root.addHandler(_CountErrors(logging.ERROR))
+        yield
+    finally:
+        await runner.cleanup()
