@@ -1,0 +1,47 @@
+"""What differs between two states of a workspace."""
+
+import difflib
+from collections.abc import Iterator
+
+from cogward_proto.blueprints import PlannedChange, WorkspaceFile
+from cogward_registry.blueprints.text import write
+
+
+def _things(file: WorkspaceFile) -> Iterator[tuple[str, str, object]]:
+    """Each thing's kind, its name, and what else there is to say of it."""
+    if file.name:
+        yield "workspace", file.name, {"description": file.description or None, "hidden": file.hidden}
+    for index, agent in enumerate(file.agents or ()):
+        yield ("agent", agent.name.lower(), agent) if index else ("orchestrator", "", agent)
+    for wire in file.wires or ():
+        yield "wire", f"{wire.source} -> {wire.target}", ""
+    for name, text in (file.instructions or {}).items():
+        yield "instruction", name, text
+    for binding in file.bindings or ():
+        yield "binding", f"{binding.path} for {binding.agent or 'all agents'}", ""
+    if file.policy:
+        yield "policy", "", file.policy
+
+
+def _texts(file: WorkspaceFile) -> dict[tuple[str, str], str]:
+    return {
+        (kind, name): more if isinstance(more, str) else write(more) for kind, name, more in _things(file)
+    }
+
+
+def _diff(old: str, new: str) -> str:
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
+    return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@") and line != "+{}")
+
+
+def changes(before: WorkspaceFile, after: WorkspaceFile) -> list[PlannedChange]:
+    old, new = _texts(before), _texts(after)
+    return [
+        PlannedChange(
+            "add" if key not in old else "change" if key in new else "remove",
+            *key,
+            _diff(old.get(key, ""), new.get(key, "")),
+        )
+        for key in new | old
+        if old.get(key) != new.get(key)
+    ]

@@ -1,0 +1,100 @@
+"""A workspace file as YAML."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import yaml
+
+from cogward_proto.blueprints import WorkspaceFile
+from cogward_proto.errors import RefusedError
+from cogward_proto.policies import PolicyFile
+from cogward_settings import documents
+from cogward_settings.documents import Document
+
+File = Document[WorkspaceFile]
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:  # noqa: ARG002
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:  # noqa: ARG002
+        super().increase_indent(flow, False)
+
+    def represent_text(self, text: str) -> yaml.Node:
+        other_breaks = any(
+            character in text for character in "\x85\u2028\u2029"
+        )  # A block would change them.
+        style = '"' if other_breaks else "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _without_blanks(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_blanks(item) for item in value]
+    if isinstance(value, dict):
+        unsaid = {key for key, item in value.items() if item is None or (key, item) == ("sampling", {})}
+        return {key: _without_blanks(item) for key, item in value.items() if key not in unsaid}
+    return value
+
+
+def write(value: object) -> str:
+    plain = _without_blanks(msgspec.to_builtins(value))
+    return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+def _refuse_blanks(file: File) -> None:
+    """The reader takes an empty key for one left out. In an item that would widen it, as from one agent to all."""
+    for where in file.lines:
+        match where:
+            case (str(section), int(index), str(key)) if section != "policy":
+                value = getattr(getattr(file.value, section)[index], key)
+                if value is None or (key, value) == ("agent", ""):
+                    raise file.error(f"{key} is empty; give it a value, or remove the key", *where)
+
+
+def _policy_text(source: str, file: File) -> str:
+    """Written out again from its nodes, so that the policy service judges what was typed."""
+    roots = [
+        root for root in yaml.compose_all(source, yaml.CSafeLoader) if isinstance(root, yaml.MappingNode)
+    ]
+    for key, value in roots[0].value:
+        if key.value == "policy":
+            return str(yaml.serialize(value, allow_unicode=True))
+    raise file.error("write `policy` in this file itself, not behind `<<`", "policy")
+
+
+def read(source: str, name: str) -> File:
+    file = documents.parse(source, WorkspaceFile, name)
+    _refuse_blanks(file)
+    if isinstance(file.value.policy, PolicyFile):
+        return Document(
+            msgspec.structs.replace(file.value, policy=_policy_text(source, file)), name, file.lines
+        )
+    return file
+
+
+@contextmanager
+def at(file: File, *where: str | int) -> Iterator[None]:
+    """A refusal inside gets the file's name and the line, where there is a file."""
+    try:
+        yield
+    except RefusedError as error:
+        if not file.lines:
+            raise
+        code = "invalid" if error.code == "not_found" else error.code
+        raise RefusedError(code, file.error(error.message, *where).message) from None
+
+
+def refuse_repeats(file: File, section: str, names: list[str]) -> None:
+    seen: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if (first := seen.setdefault(name, index)) != index:
+            raise file.error(
+                f"{name!r} is repeated; it is also on line {file.line(section, first)}", section, index
+            )
