@@ -10,6 +10,7 @@ from cogward_executor.sandbox.interface import Channel
 from cogward_node.calls import Call
 from cogward_proto.calls import MAX_OUTPUT, Outcome, Result
 from cogward_proto.commands import MAX_FLOOD, MAX_STDERR
+from cogward_proto.errors import RefusedError
 from cogward_proto.runs import LIVE, Live
 from cogward_proto.tools import Json
 
@@ -17,15 +18,11 @@ _KEPT: dict[Channel, int] = {"stdout": MAX_OUTPUT, "stderr": MAX_STDERR}
 _SIGKILL = 137
 
 
-class FloodError(Exception):
-    pass
-
-
 class Output:
     def __init__(self, call: Call) -> None:
         self.status: int | None = None
         self.problem: str | None = None
-        self._call, self._began = call, time.monotonic()
+        self._call, self._elapsed_ms = call, 0
         self._outcome: Outcome = "ok"
         self._kept: dict[Channel, bytearray] = {channel: bytearray() for channel in _KEPT}
         self._sizes = dict.fromkeys(_KEPT, 0)
@@ -37,7 +34,7 @@ class Output:
             self._kept[channel] += kept
             await self._stream(channel, self._decoders[channel].decode(kept))
         if sum(self._sizes.values()) > MAX_FLOOD:
-            raise FloodError
+            raise RefusedError("too_large", f"stopped for writing more than {MAX_FLOOD:,} bytes of output")
 
     async def _stream(self, channel: Channel, text: str) -> None:
         caller = self._call.caller
@@ -45,15 +42,16 @@ class Output:
             live = Live(tree, caller.call, channel, text=redact(text))
             await self._call.node.bus.tell(LIVE, f"{caller.here}.{tree}", live)
 
-    async def within_limits(self, work: Callable[[], Awaitable[None]]) -> None:
-        seconds = self._call.execution.timeout
+    async def within_limits(self, work: Callable[[], Awaitable[None]], seconds: float) -> None:
+        began = time.monotonic()
         try:
             async with asyncio.timeout(seconds):
                 await work()
         except TimeoutError:
             self._outcome, self.problem = "timeout", f"stopped after {seconds:g} s, with all that it started"
-        except FloodError:
-            self.problem = f"stopped for writing more than {MAX_FLOOD:,} bytes of output"
+        except RefusedError as error:
+            self.problem = error.message
+        self._elapsed_ms = round((time.monotonic() - began) * 1000)
 
     def _text(self, channel: Channel, room: int) -> str:
         kept, size = self._kept[channel][:room], self._sizes[channel]
@@ -68,8 +66,12 @@ class Output:
         stdout = self._text("stdout", MAX_OUTPUT - len(shown.encode()))
         parts = (stdout, shown and f"[stderr]\n{shown}", problem and f"[{problem}]")
         text = "".join(part if part.endswith("\n") else f"{part}\n" for part in parts if part)
-        elapsed = round((time.monotonic() - self._began) * 1000)
-        record = {"exit_status": self.status, "stdout": stdout, "stderr": stderr, "elapsed_ms": elapsed}
+        record = {
+            "exit_status": self.status,
+            "stdout": stdout,
+            "stderr": stderr,
+            "elapsed_ms": self._elapsed_ms,
+        }
         outcome = "error" if problem and self._outcome == "ok" else self._outcome
         return Result(text if problem or shown else stdout, outcome, record | (details or {}))
 

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _KINDS = {"bubblewrap": "bubblewrap:Bubblewrap", "docker": "docker:Docker", "subprocess": "bare:Bare"}
 _AUTO = ("bubblewrap", "docker")
 _RETRY_AFTER = 5
+_RESULT_FIRST = 0.005
 _WAIVED = "the sandbox is waived: approved gears, commands and MCP servers have the server's own access"
 
 
@@ -40,6 +41,7 @@ class Sandboxes:
         self._choosing, self._tried = asyncio.Lock(), float("-inf")
         self._open: dict[Process, Folder | None] = {}
         self._pool: deque[asyncio.Task[Process]] = deque()
+        self._closed = False
         self._starting: set[asyncio.Task[Process]] = set()
 
     async def chosen(self) -> Sandbox:
@@ -85,8 +87,11 @@ class Sandboxes:
             await process.close()
         return await self.start(job)
 
-    def refill(self, job: Job) -> None:
-        while self._chosen and len(self._pool) < self._node.settings.sandboxes.pool:
+    async def replace(self, used: Process, job: Job) -> None:
+        """Close a sandbox that has done its job, and fill the pool, once the result is on its way."""
+        self._node.spawn(used.close())
+        await asyncio.sleep(_RESULT_FIRST)
+        while not self._closed and len(self._pool) < self._node.settings.sandboxes.pool:
             self._pool.append(self._begin(job, None))
 
     def _begin(self, job: Job, place: Place | None) -> asyncio.Task[Process]:
@@ -136,6 +141,7 @@ class Sandboxes:
                 self._node.spawn(process.close())
 
     async def close(self) -> None:
+        self._closed = True
         await asyncio.gather(*self._starting, return_exceptions=True)
         await asyncio.gather(*(process.close() for process in list(self._open)), return_exceptions=True)
         if sandbox := self._chosen:

@@ -1,0 +1,57 @@
+"""A gear's version as a reviewer reads it: whole, or as a change from another."""
+
+import difflib
+import hashlib
+
+import msgspec
+
+from cogward_proto.gears import MAX_GEAR_DIFF, GearCode, GearFile, GearReview, GearVersion, ShownFile
+
+
+def _shown(file: GearFile) -> ShownFile:
+    data = file.data
+    return ShownFile(
+        file.path,
+        len(data),
+        hashlib.sha256(data).hexdigest(),
+        file.content if file.encoding == "text" else None,
+    )
+
+
+def review_of(name: str, version: GearVersion, code: GearCode) -> GearReview:
+    fields = msgspec.structs.asdict(version) | msgspec.structs.asdict(code)
+    fields["files"] = list(map(_shown, code.files))
+    return GearReview(name=name, **fields)
+
+
+def _texts(code: GearCode | None) -> dict[str, str]:
+    if code is None:
+        return {}
+    about = {name: value for name, value in msgspec.structs.asdict(code).items() if name != "files"}
+    return {".cogward/gear.json": msgspec.json.format(msgspec.json.encode(about)).decode() + "\n"} | {
+        file.path: f"Binary, {file.size} bytes, SHA-256 {file.sha256}\n"
+        if file.content is None
+        else file.content
+        for file in map(_shown, code.files)
+    }
+
+
+def _change(path: str, old: str, new: str) -> list[str]:
+    before, after = old.split("\n") if old else [], new.split("\n") if new else []
+    if max(len(old), len(new)) <= MAX_GEAR_DIFF:
+        hunks = list(difflib.unified_diff(before, after, lineterm=""))[2:]
+    else:
+        hunks = [
+            f"@@ -1,{len(before)} +1,{len(after)} @@",
+            *(f"-{x}" for x in before),
+            *(f"+{x}" for x in after),
+        ]
+    return [f"--- a/{path}", f"+++ b/{path}", *hunks]
+
+
+def diff_of(old: GearCode | None, new: GearCode) -> str:
+    before, after = _texts(old), _texts(new)
+    changed = [path for path in sorted(before | after) if before.get(path) != after.get(path)]
+    return "".join(
+        f"{line}\n" for path in changed for line in _change(path, before.get(path, ""), after.get(path, ""))
+    )
