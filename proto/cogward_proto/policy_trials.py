@@ -45,13 +45,13 @@ class Explanation(Message, frozen=True, kw_only=True):
     action: Action
     rule: str
     reason: str
-    detail: str
-    risk: Risk | None
-    approvers: list[Approver]
-    boundary: bool
-    effects: list[Effect]
-    arguments: Json | None  # As rules see them.
-    tried: list[RuleTried]  # In order, up to the rule that matched in each policy.
+    detail: str = ""
+    risk: Risk | None = None
+    approvers: list[Approver] = []
+    boundary: bool = False
+    effects: list[Effect] = []
+    arguments: Json | None = None  # As rules see them.
+    tried: list[RuleTried] = []  # In order, up to the rule that matched in each policy.
 
 
 class PolicyCase(ExampleCall, frozen=True, kw_only=True):

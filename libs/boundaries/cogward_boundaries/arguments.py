@@ -25,6 +25,10 @@ def _check_values(values: Any, depth: int) -> None:
             raise RefusedError("invalid", "a whole number has more than 64 bits; send it as text")
 
 
+def check_values(arguments: Json) -> None:
+    _check_values(arguments.values(), 1)
+
+
 def parse(text: str) -> Json:
     """Arguments as a model wrote them. Broken JSON is never repaired."""
     if len(text) > MAX_ARGUMENTS:
@@ -35,7 +39,7 @@ def parse(text: str) -> Json:
         raise RefusedError("invalid", f"the arguments must be one JSON object: {error}") from None
     except RecursionError:
         raise RefusedError("invalid", _TOO_DEEP) from None
-    _check_values(arguments.values(), 1)
+    check_values(arguments)
     return arguments
 
 

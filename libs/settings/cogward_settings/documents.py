@@ -24,6 +24,7 @@ _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 _MOST_NODES = 1_000_000  # Counted after aliases are followed.
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
+_CURLY = re.compile("[“”„‘’«][^“”‘’«»]*[“”‘’»]")
 _MAPS = (types.StructType, types.DictType)
 _LISTS = (types.ListType, types.VarTupleType, types.SetType, types.FrozenSetType)
 _ANYTHING = types.AnyType()
@@ -110,8 +111,11 @@ class _Reader:
             return [self.read(child, item, (*where, n)) for n, child in enumerate(node.value)]
         if node.tag == _NULL:
             return None
+        plain = not getattr(node, "style", None)
+        if plain and _CURLY.fullmatch(node.value):
+            raise self.error(node, 'this value is in curly quotes; use straight ones, as in "text"')
         try:
-            return scalar(node.value, kind, plain=not getattr(node, "style", None))
+            return scalar(node.value, kind, plain=plain)
         except ValueError as error:
             raise self.error(node, f"{where[-1]}: {error}" if where else str(error)) from None
 
