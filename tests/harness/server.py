@@ -12,6 +12,7 @@ import asyncpg
 import httpx
 import yaml
 
+from cogward_settings.keys import POSTGRES_LOGINS
 from harness.api import Api, Workspace, eventually, unique
 
 COGWARD = [sys.executable, "-P", "-m", "cogward_cli"]
@@ -43,6 +44,12 @@ class Server:
         self.log, self.config = folder / "server.log", folder / "config.yaml"
         self.flags, self.token = flags, f"admin-{secrets.token_hex(16)}"
         self.env = clean_environment() | {"COGWARD_ADMIN_TOKEN": self.token} | (env or {})
+        if os.environ.get("TEST_SPLIT") and "--split" not in flags:
+            self.flags = (*flags, "--split")
+        if "--split" in self.flags:  # As in compose and Helm, each service has a database role of its own.
+            self.env |= {
+                f"COGWARD_{name.upper()}": secrets.token_hex(16) for name in POSTGRES_LOGINS.values()
+            }
         self.process, self.url, self._clients = None, None, []
         (self.roots / "default").mkdir(parents=True, exist_ok=True)
         base = {

@@ -5,6 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 
+import asyncpg
 import httpx
 import psutil
 import pytest
@@ -150,3 +151,24 @@ def test_a_frozen_runner_that_wakes_up_can_no_longer_write(start_server, model):
     assert [workspace.run(model.script("Awake."))["output"] for _ in range(12)] == ["Awake."] * 12
     assert [server.api.timeline(run) for run in runs] == before
     assert all(sum(entry["kind"] == "result" for entry in timeline) == 1 for timeline in before)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "select * from gateway_private.credentials",
+        "delete from runner.runs",
+        "select runner.lock(null)",
+        "alter table log.events disable trigger all",
+    ],
+)
+async def test_a_services_role_reaches_only_what_is_its_own(split, statement):
+    db = await asyncpg.connect(
+        split.database_url, user="cogward_egress", password=split.env["COGWARD_POSTGRES_EGRESS"]
+    )
+    try:
+        assert await db.fetchval("select count(*) from registry.workspaces")
+        with pytest.raises(asyncpg.InsufficientPrivilegeError):
+            await db.execute(statement)
+    finally:
+        await db.close()

@@ -104,9 +104,13 @@ class LockedRun(NamedTuple):
         metrics.count(events)
 
 
+async def lock_run(db: Db, run: UUID) -> LockedRun:
+    """Hold a stream's lock until the transaction ends, for one append by someone other than its runner."""
+    row = await db.fetchrow("select * from runner.lock($1)", run)
+    return LockedRun(db, Head(run, row["workspace"], row["version"]) if row else None)
+
+
 @asynccontextmanager
 async def locked_run(pool: Pool, run: UUID) -> AsyncIterator[LockedRun]:
-    """Hold a stream's lock for one append by someone other than its runner."""
     async with pool.acquire(timeout=10) as db, db.transaction():
-        row = await db.fetchrow("select * from runner.lock($1)", run)
-        yield LockedRun(db, Head(run, row["workspace"], row["version"]) if row else None)
+        yield await lock_run(db, run)

@@ -47,10 +47,14 @@ async def _keep(_: object) -> None:
     """No session state is used, and asyncpg's own reset costs a round trip on every query."""
 
 
-async def open_pool(url: str, size: int, *, patient: bool = False) -> Pool:
+async def open_pool(
+    url: str, size: int, *, patient: bool = False, login: tuple[str, str] | None = None
+) -> Pool:
     """A `patient` pool has no deadlines; it is for work on the whole log."""
     return await asyncpg.create_pool(
         url,
+        user=login[0] if login else None,
+        password=login[1] if login else None,
         min_size=0,
         max_size=size,
         init=_prepare,

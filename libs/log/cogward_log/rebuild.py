@@ -1,6 +1,5 @@
 """Makes every read model again from the log."""
 
-from collections.abc import Callable
 from itertools import groupby
 
 from cogward_log.database import Db, Pool
@@ -29,22 +28,25 @@ async def _replay(db: Db, after: int, upto: int, of_runs: bool) -> None:
             await project(db, record)
 
 
-async def rebuild(pool: Pool, progress: Callable[[int], None] = lambda _: None) -> int:
-    """One transaction, during which running services wait. Import every service's projections first."""
+async def rebuild_in(db: Db) -> int:
+    """In the caller's transaction, during which running services wait. Import every service first."""
     run_tags = {tag for tag, kind in catalog.events().items() if issubclass(kind, RunEvent)}
     count = after = 0
-    async with pool.acquire() as db, db.transaction():
-        await db.execute("set local enable_seqscan = off; set local plan_cache_mode = force_generic_plan")
-        await Transaction(db, SYSTEM).revise(INSTALL)
-        await db.execute("select pg_advisory_xact_lock(1)")
-        await db.execute("lock table log.events in exclusive mode")
-        await db.execute(f"truncate {', '.join(await read_models(db))}")
-        page = "select id, type from log.events where id > $1 order by id limit $2"
-        while rows := await db.fetch(page, after, _PAGE):
-            for of_runs, group in groupby(rows, key=lambda row: row["type"] in run_tags):
-                upto = list(group)[-1]["id"]
-                await _replay(db, after, upto, of_runs)
-                after = upto
-            count += len(rows)
-            progress(len(rows))
+    await db.execute("set local enable_seqscan = off; set local plan_cache_mode = force_generic_plan")
+    await Transaction(db, SYSTEM).revise(INSTALL)
+    await db.execute("select pg_advisory_xact_lock(1)")
+    await db.execute("lock table log.events in exclusive mode")
+    await db.execute(f"truncate {', '.join(await read_models(db))}")
+    page = "select id, type from log.events where id > $1 order by id limit $2"
+    while rows := await db.fetch(page, after, _PAGE):
+        for of_runs, group in groupby(rows, key=lambda row: row["type"] in run_tags):
+            upto = list(group)[-1]["id"]
+            await _replay(db, after, upto, of_runs)
+            after = upto
+        count += len(rows)
     return count
+
+
+async def rebuild(pool: Pool) -> int:
+    async with pool.acquire() as db, db.transaction():
+        return await rebuild_in(db)

@@ -12,10 +12,13 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+import asyncpg
+
 from cogward_boundaries.redaction import keep_secret
 from cogward_bus.bus import Bus
 from cogward_log import migrate
 from cogward_log.database import PASSING_FAULTS, Pool, open_pool
+from cogward_log.roles import role_of
 from cogward_node.calls import HeldCalls
 from cogward_node.handlers import DECLARED, Handler, Job
 from cogward_node.node import Node
@@ -24,7 +27,7 @@ from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing
 from cogward_proto.subjects import PING, Service
-from cogward_settings.keys import KEYS, NATS_LOGINS
+from cogward_settings.keys import KEYS, NATS_LOGINS, POSTGRES_LOGINS
 from cogward_settings.settings import Settings
 from cogward_telemetry import tracing
 from cogward_telemetry.logs import configure_logging
@@ -39,13 +42,18 @@ def import_service(name: Service) -> None:
 
 
 @asynccontextmanager
-async def _database(settings: Settings) -> AsyncIterator[Pool]:
+async def _database(names: Sequence[Service], settings: Settings) -> AsyncIterator[Pool]:
+    """A service that runs alone signs in with its own role, where it has been given one."""
     url = settings.needed_secret("database_url")
+    password = settings.secret(POSTGRES_LOGINS[names[0]]) if len(names) == 1 else None
     keep_secret(urlsplit(url).password)
-    pool = await open_pool(url, settings.database_connections)
+    keep_secret(password)
+    pool = await open_pool(
+        url, settings.database_connections, login=(role_of(names[0]), password) if password else None
+    )
     deadline = time.monotonic() + _WAIT_FOR_SERVERS
     try:
-        while problem := await _unready(pool, settings):
+        while problem := await _unready(pool, url, settings):
             if time.monotonic() > deadline:
                 raise RefusedError("unavailable", problem)
             await asyncio.sleep(0.05)
@@ -54,13 +62,21 @@ async def _database(settings: Settings) -> AsyncIterator[Pool]:
         pool.terminate()
 
 
-async def _unready(pool: Pool, settings: Settings) -> str | None:
+async def _unready(pool: Pool, url: str, settings: Settings) -> str | None:
     try:
         if settings.migrate:
-            await migrate.migrate(pool)
+            async with await open_pool(url, 1, patient=True) as owner:
+                await migrate.migrate(owner, settings)
         return "the database is not migrated; run `cogward migrate`" if await migrate.pending(pool) else None
     except PASSING_FAULTS as error:
         return f"cannot reach Postgres ({error}); check database_url"
+    except asyncpg.InvalidAuthorizationSpecificationError as error:
+        if settings.migrate:
+            raise RefusedError(
+                "invalid", f"Postgres refused the login ({error}); check database_url"
+            ) from None
+        await asyncio.sleep(1)  # The migration that makes this role may still be running.
+        return f"Postgres refused the login ({error}); run `cogward migrate`"
 
 
 async def _connect(name: Service, settings: Settings) -> Bus:
@@ -144,7 +160,7 @@ async def _serve(
 
             await stack.enter_async_context(serving_probes(listen, serving, len(names)))
         needs_database = any(name != "executor" for name in names)
-        pool = await stack.enter_async_context(_database(settings)) if needs_database else None
+        pool = await stack.enter_async_context(_database(names, settings)) if needs_database else None
         for name in names:
             serving.append(await stack.enter_async_context(_running(name, settings, pool)))  # noqa: PERF401
         gc.collect()

@@ -2,27 +2,23 @@
 
 from uuid import UUID
 
-from cogward_log.commits import locked_run
-from cogward_log.records import read_stream
+from cogward_log.transactions import transaction
 from cogward_node.handlers import every, handles
 from cogward_node.node import Node
-from cogward_proto.callers import Caller
+from cogward_proto.callers import SYSTEM, Caller
 from cogward_proto.messages import Nothing
 from cogward_proto.runs import CANCEL_RUN, LIVE, RUN_MOVED, RUN_SETTLED, Live, RunRef
 from cogward_proto.workspaces import Access
 from cogward_runner.crew import Crew
 from cogward_runner.dispatch import Owners
-from cogward_views.trees import fold
+from cogward_views.endings import cancel_in
 
 
 async def cancel(node: Node, by: UUID | None, run: UUID, why: str | None = None) -> None:
-    async with locked_run(node.db, run) as locked:
-        if locked.head is None:
-            return
-        tree = fold(
-            run, locked.head.workspace, [record.event for record in await read_stream(locked.db, run)]
-        )
-        await locked.append(tree.finishing("cancelled", why), Caller(user=by, workspace=tree.workspace))
+    async with transaction(node.db, SYSTEM) as tx:
+        tree = await cancel_in(tx.db, run, by, why)
+    if tree is None:
+        return
     owners = node.part(Owners)
     for call in tree.started():
         if call.started and call.started.start:

@@ -2,6 +2,7 @@
 
 import click
 
+from cogward_cli import local
 from cogward_cli.database import on_database
 from cogward_cli.output import say
 from cogward_log.migrate import migrate
@@ -9,7 +10,7 @@ from cogward_log.migrate import migrate
 
 @click.command()
 def command() -> None:
-    applied = on_database(migrate)
+    applied = on_database(lambda pool: migrate(pool, local.settings()))
     say(
         f"Applied {len(applied)} migrations." if applied else "The schema is up to date.",
         {"applied": applied},

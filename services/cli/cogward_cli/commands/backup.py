@@ -1,0 +1,44 @@
+"""Write the database, the keys and the workspaces' files to one file, while Cogward runs."""
+
+import gzip
+import sys
+import tarfile
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+import click
+
+from cogward_cli import local
+from cogward_cli.backups import writing
+from cogward_cli.backups.writing import PARTS, Part
+from cogward_cli.database import on_database
+from cogward_cli.output import note
+from cogward_settings.keys import private_file
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option(
+    "--only",
+    type=click.Choice(PARTS),
+    multiple=True,
+    help="Just these parts, where they lie on different machines.",
+)
+def command(file: Path, only: tuple[Part, ...]) -> None:
+    settings, parts = local.settings(), list(only or PARTS)
+    target = nullcontext(sys.stdout.buffer) if str(file) == "-" else private_file(file)
+    with (
+        target as out,
+        gzip.GzipFile("", "wb", 1, out) as packed,
+        tarfile.open(fileobj=packed, mode="w|") as tar,
+    ):
+        writing.add_manifest(tar, parts)
+        if "keys" in parts:
+            writing.add_keys(tar, settings)
+        if "database" in parts:
+            on_database(partial(writing.add_database, tar))
+        if "files" in parts:
+            writing.add_files(tar, settings)
+        writing.add_value(tar, "end", b"")
+    note(f"Backed up: {', '.join(parts)}. Keep the file as secret as the install itself.")

@@ -1,0 +1,62 @@
+import pytest
+
+from harness.model import call
+from harness.server import Server
+from harness.tables import read_models
+
+
+@pytest.fixture(scope="module")
+def backed_up(start_server, model):
+    server = start_server()
+    server.kept = server.workspace(attached=False)
+    server.api.approve_all(
+        server.kept.start(model.script(call("write_file", path="d/kept.txt", content="kept")))
+    )
+    (server.data / "workspaces" / server.kept.id / "link").symlink_to(server.config)
+    server.attached = server.workspace()
+    server.open_run = server.attached.run(model.script(call("write_file", path="once", content="x")))
+    server.cli("backup", server.folder / "backup.tar.gz")
+    return server
+
+
+@pytest.fixture
+def fresh(tmp_path, model, backed_up):
+    server = Server(tmp_path, model)
+    server.config.write_text(backed_up.config.read_text())
+    yield server
+    server.stop()
+
+
+def test_a_restored_install_is_whole_verifies_and_repeats_no_open_call(backed_up, fresh, model):
+    before = read_models(backed_up)
+    backed_up.api.approve_all(backed_up.open_run)
+    (backed_up.attached.root / "once").unlink()
+
+    fresh.cli("restore", backed_up.folder / "backup.tar.gz")
+    api = fresh.start().api
+
+    assert api.post("/audit/verify")["key"] == (backed_up.data / "audit.pub").read_text().strip()
+    assert api.post("/audit/verify")["ok"]
+    assert api.wait(backed_up.open_run)["status"] == "cancelled"
+    assert api.get("/approvals", status="pending")["items"] == []
+    assert not (backed_up.attached.root / "once").exists()
+    assert (fresh.data / "workspaces" / backed_up.kept.id / "link").is_symlink()
+    api.post(
+        f"{backed_up.kept.path}/runs",
+        {"input": (prompt := model.script(call("read_file", path="d/kept.txt")))},
+        wait=30,
+    )
+    assert model.results(prompt) == ["kept"]
+    assert {row for row in before if row[0].startswith("registry.")} <= set(read_models(fresh))
+
+
+def test_a_restore_never_overwrites_an_install(backed_up):
+    assert "already" in backed_up.cli("restore", backed_up.folder / "backup.tar.gz", expect=6).stderr
+
+
+@pytest.mark.parametrize("cut", [10, 2000])
+def test_a_damaged_backup_restores_nothing(backed_up, fresh, tmp_path, cut):
+    (tmp_path / "cut").write_bytes((backed_up.folder / "backup.tar.gz").read_bytes()[:-cut])
+
+    assert "not a whole Cogward backup" in fresh.cli("restore", tmp_path / "cut", expect=2).stderr
+    assert [path.name for path in fresh.data.iterdir()] == ["lock"]
