@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -54,3 +56,12 @@ def api(server):
 @pytest.fixture
 def workspace(server):
     return server.workspace()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has every rig, so there a skip means that something is no longer tested."""
+    report = yield
+    if report.skipped and os.environ.get("TEST_NO_SKIPS") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+    return report

@@ -15,13 +15,15 @@ import msgspec
 from cogward_gateway.description import describe
 from cogward_node.host import import_service
 from cogward_proto import catalog
+from cogward_proto.blueprints import WorkspaceFile
 from cogward_proto.callers import Caller
 from cogward_proto.limits import KIB, LIMITS, MIB, Limit
+from cogward_proto.policies import PolicyFile
 from cogward_proto.subjects import SERVICES
 from cogward_settings.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-FILES: dict[str, Any] = {"config": Settings}
+FILES: dict[str, Any] = {"config": Settings, "policy": PolicyFile, "workspace": WorkspaceFile}
 _ENVELOPE = (
     "Bodies are MessagePack. A request is [Caller, payload]. A reply is [null, payload] or "
     "[[code, message], null]. A hint is the payload alone."

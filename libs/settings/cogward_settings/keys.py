@@ -14,7 +14,9 @@ TOKEN_PREFIX = "cgw_"  # noqa: S105
 # What a service needs besides its logins. `sealing_key` encrypts provider keys; `audit_key` signs checkpoints.
 KEYS = {"gateway": ("admin_token", "session_key"), "runner": ("sealing_key",), "policy": ("audit_key",)}
 NATS_LOGINS = {service: f"nats_{service}" for service in SERVICES}
-POSTGRES_LOGINS: dict[Service, str] = {service: f"postgres_{service}" for service in SERVICES if service != "executor"}
+POSTGRES_LOGINS: dict[Service, str] = {
+    service: f"postgres_{service}" for service in SERVICES if service != "executor"
+}
 
 
 @contextmanager
