@@ -9,7 +9,7 @@ from msgspec import Meta
 from cogward_proto.agents import NoArguments
 from cogward_proto.limits import MIB, limit
 from cogward_proto.messages import Command, Event, Line, Message, Nothing, Page, Text
-from cogward_proto.subjects import Endpoint
+from cogward_proto.subjects import Endpoint, Service
 from cogward_proto.tools import CHANGING, CHANGING_SETUP, READING, Effect, Tool
 
 MAX_DOCUMENT = limit("A document or an instruction", MIB, "characters", "400")
@@ -173,9 +173,12 @@ class ContextUnbound(Event, frozen=True, kw_only=True, tag="context.unbound.v1")
 
 
 _SLOW = 60  # Contextverse is a program to start, and may keep its files far away.
+_READERS: tuple[Service, ...] = ("gateway", "registry")
 STORE_STATUS = Endpoint("context.v1.status", Nothing, StoreStatus)
-LIST_DOCUMENTS = Endpoint("context.v1.document.list", ListDocuments, Page[ListedDocument], timeout=_SLOW)
-GET_DOCUMENT = Endpoint("context.v1.document.get", DocumentRef, Document, timeout=_SLOW)
+LIST_DOCUMENTS = Endpoint(
+    "context.v1.document.list", ListDocuments, Page[ListedDocument], _READERS, timeout=_SLOW
+)
+GET_DOCUMENT = Endpoint("context.v1.document.get", DocumentRef, Document, _READERS, timeout=_SLOW)
 LIST_VERSIONS = Endpoint("context.v1.document.history", DocumentRef, Page[DocumentVersion], timeout=_SLOW)
 COMPARE_VERSIONS = Endpoint("context.v1.document.diff", CompareVersions, DocumentDiff, timeout=_SLOW)
 SEARCH_DOCUMENTS = Endpoint("context.v1.document.search", SearchDocuments, DocumentMatches, timeout=_SLOW)

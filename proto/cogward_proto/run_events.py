@@ -72,7 +72,6 @@ class Usage(Message, frozen=True, omit_defaults=True):
 
 class Said(Message, frozen=True, omit_defaults=True):
     text: str
-    reasoning: Json | None = None  # Opaque; sent back only to the model that made it.
 
 
 class ModelUsed(StepEvent, frozen=True, kw_only=True):

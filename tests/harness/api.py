@@ -31,7 +31,7 @@ class Api:
             base_url=f"{url}/api/v1", headers=self.headers, timeout=90, trust_env=False, verify=False
         )
 
-    def request(self, method, path, body=None, expect=None, **params):
+    def request(self, method, path, /, body=None, expect=None, **params):
         """The JSON reply. `expect` is the status of a refusal, whose problem details come back."""
         response = self.http.request(method, path, json=body, params=params or None)
         assert response.status_code == expect if expect else response.is_success, (response, response.text)

@@ -1,7 +1,5 @@
 import threading
 
-import pytest
-
 from harness.api import eventually
 from harness.model import Reply, call
 
@@ -114,7 +112,6 @@ def test_a_workers_failure_is_a_result_for_its_parent(workspace, model):
     assert "no such model" in model.results(prompt)[0]
 
 
-@pytest.mark.xfail(reason="replies not yet committed are not counted")
 def test_the_whole_tree_has_a_bound_on_model_calls(workspace, model):
     workspace.add_agent("a")
     task = model.script(*[call("read_file", path="none")] * 15)

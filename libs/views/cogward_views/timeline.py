@@ -11,6 +11,7 @@ from cogward_log.database import Db
 from cogward_log.records import Record
 from cogward_proto import run_events as ev
 from cogward_proto.messages import Page
+from cogward_proto.threads import MemoryRead, ReasoningKept
 from cogward_proto.timeline import Entry
 from cogward_proto.tools import Json
 
@@ -94,7 +95,9 @@ def _particulars(event: ev.RunEvent, text: str | None, names: Mapping[UUID | Non
         case _:
             return {
                 "kind": "note",
-                "text": text,
+                "text": f"Read {event.count} document(s) from memory."
+                if isinstance(event, MemoryRead)
+                else text,
                 "status": str(event.__struct_config__.tag).rpartition(".")[0],
             }
 
@@ -115,8 +118,8 @@ def _entry(record: Record[ev.RunEvent], names: Mapping[UUID | None, str]) -> Ent
 
 
 async def entries(db: Db, found: Sequence[Record[Any]]) -> list[Entry]:
-    """Entries for the run events among some records."""
-    found = [record for record in found if isinstance(record.event, ev.RunEvent)]
+    """Entries for the run events among some records. A model's reasoning is opaque, so it has none."""
+    found = [r for r in found if isinstance(r.event, ev.RunEvent) and not isinstance(r.event, ReasoningKept)]
     ids = {getattr(record.event, name, None) for record in found for name in ("user", "by", "agent")} - {None}
     query = """select id, name from gateway.users where id = any($1)
         union all select id, name from registry.agents where id = any($1)"""
@@ -137,12 +140,13 @@ async def of_run(db: Db, run: UUID, after: int, limit: int) -> Page[Entry]:
 
 
 async def of_thread(db: Db, thread: UUID, before: int | None, runs: int) -> Page[Entry]:
-    """The whole of a thread's latest runs, oldest first. `next` leads to earlier runs."""
+    """The whole of a thread's latest runs, oldest first. `next` leads to earlier runs, through forks too."""
     chosen = await db.fetch(
-        "select id, turn from runner.runs where thread = $1 and turn < $2 order by turn desc limit $3",
+        "select * from runner.lineage($1, 0, $2, $3) order by turn desc limit $3",
         thread, before or 2**63 - 1, runs,
     )  # fmt: skip
-    turns = {row["id"]: row["turn"] for row in chosen}
-    found = await records.read(db, "where e.stream = any($1)", list(turns))
-    found.sort(key=lambda record: (turns[record.stream], record.id))
+    rows = {row["run"]: row for row in chosen}
+    found = await records.read(db, "where e.stream = any($1)", list(rows))
+    found = [record for record in found if record.id <= rows[record.stream]["entry"]]
+    found.sort(key=lambda record: (rows[record.stream]["turn"], record.id))
     return Page(await entries(db, found), str(chosen[-1]["turn"]) if len(chosen) == runs else None)

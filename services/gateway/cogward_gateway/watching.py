@@ -109,10 +109,8 @@ async def watch_workspace(node: Node, workspace: UUID, after: int | None) -> Asy
         found = await records.read(node.db, clauses, cursor, upto, workspace)
         entries = {entry.id: entry for entry in await timeline.entries(node.db, found)}
         for record in found:
-            of_run = isinstance(record.event, RunEvent)
-            yield (
-                EntryFrame(entries[record.id])
-                if of_run
-                else ChangeFrame(record.id, tag_of(type(record.event)))
-            )
+            if record.id in entries:
+                yield EntryFrame(entries[record.id])
+            elif not isinstance(record.event, RunEvent):
+                yield ChangeFrame(record.id, tag_of(type(record.event)))
         cursor = upto

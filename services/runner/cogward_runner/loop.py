@@ -77,11 +77,11 @@ class Loop:
                 yield run, run, partial(self._think, run)
 
     async def _think(self, run: OpenRun) -> None:
-        reply, requests = await self.thinker.think(run)
+        notes, reply, requests = await self.thinker.think(run)
         if requests:
-            await decide(self.dispatcher, run, [], [reply, *requests])
+            await decide(self.dispatcher, run, [], [*notes, reply, *requests])
         else:
-            await self._commit(run, [reply, *self._concluding(run, reply)])
+            await self._commit(run, [*notes, reply, *self._concluding(run, reply)])
 
     async def _conclude(self, run: OpenRun) -> None:
         assert run.last

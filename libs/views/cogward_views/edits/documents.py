@@ -48,7 +48,7 @@ def _check_version(path: str, current: int, expected: int | None) -> None:
 
 async def _check_author(tx: Transaction, path: str) -> None:
     """Other workspaces may follow an instruction, so it is not for everyone to change."""
-    if context.in_library(path) and tx.caller.role != "admin":
+    if context.in_library(path) and not tx.caller.is_admin:
         query = "select creator from context.documents where path = $1"
         if await tx.db.fetchval(query, path) != tx.caller.person:
             raise RefusedError(

@@ -30,6 +30,7 @@ from cogward_proto.workspaces import Access
 from cogward_views import context
 
 Place = Annotated[str, QueryParameter(max_length=MAX_DOCUMENT_PATH, pattern=r"^[^\x00]*$")]
+Phrase = Annotated[str, QueryParameter(name="query", max_length=500)]
 Version = Annotated[int | None, QueryParameter(ge=0, le=2**31 - 1)]
 _BINDINGS = "/workspaces/{workspace:str}/bindings"
 
@@ -57,8 +58,8 @@ async def list_documents(
 
 
 @get("/context/search", guards=[within_reach])
-async def search_documents(request: ApiRequest, query: Place, folder: Place = "") -> DocumentMatches:
-    asked = proto.SearchDocuments(query, folder)
+async def search_documents(request: ApiRequest, phrase: Phrase, folder: Place = "") -> DocumentMatches:
+    asked = proto.SearchDocuments(phrase, folder)
     return await request.node.bus.ask(proto.SEARCH_DOCUMENTS, await _at(request, folder), asked)
 
 
