@@ -19,11 +19,17 @@ from cogward_proto.blueprints import WorkspaceFile
 from cogward_proto.callers import Caller
 from cogward_proto.limits import KIB, LIMITS, MIB, Limit
 from cogward_proto.policies import PolicyFile
+from cogward_proto.policy_trials import PolicyCases
 from cogward_proto.subjects import SERVICES
 from cogward_settings.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-FILES: dict[str, Any] = {"config": Settings, "policy": PolicyFile, "workspace": WorkspaceFile}
+FILES: dict[str, Any] = {
+    "config": Settings,
+    "policy": PolicyFile,
+    "policy-cases": PolicyCases,
+    "workspace": WorkspaceFile,
+}
 _ENVELOPE = (
     "Bodies are MessagePack. A request is [Caller, payload]. A reply is [null, payload] or "
     "[[code, message], null]. A hint is the payload alone."

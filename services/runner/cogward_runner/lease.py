@@ -41,7 +41,7 @@ class Lease:
         self.node = node
         self.tree = tree
         self.revision = revision  # The newest that the database has reported.
-        self.caller = Caller(user=tree.queued.user, workspace=tree.workspace)
+        self.caller = Caller(user=tree.queued.user, token=tree.queued.token, workspace=tree.workspace)
         self._lock = asyncio.Lock()
         self._definitions: Definitions | None = None
 
