@@ -7,13 +7,15 @@ from msgspec import Meta
 
 from cogward_proto.agents import MAX_AGENTS, CreateAgent, Wire
 from cogward_proto.context import ContextBinding, DocumentText
-from cogward_proto.limits import MAX_YAML, limit
+from cogward_proto.gears import GearGrant, NewGear
+from cogward_proto.limits import MAX_YAML, MIB, limit
 from cogward_proto.messages import Command, Line, Message, Name, Nothing, Text
 from cogward_proto.policies import PolicyFile, PolicyText
 from cogward_proto.subjects import Endpoint
 from cogward_proto.workspaces import Hidden, Workspace
 
 MAX_ITEMS = limit("Items in one section of a workspace file", 10_000, "items", "refused")
+MAX_EXPORTED_GEAR = limit("A gear whose code is exported", 2 * MIB, "characters", "only its grants are")
 _SECTION = Meta(max_length=MAX_ITEMS)
 
 
@@ -26,6 +28,8 @@ class WorkspaceFile(Command, frozen=True, kw_only=True, omit_defaults=True):
     orchestrator: Name | None = None  # Which of the agents it is; by default the one named `orchestrator`.
     agents: Annotated[list[CreateAgent], Meta(max_length=MAX_AGENTS)] | None = None
     wires: Annotated[list[Wire], _SECTION] | None = None
+    gears: Annotated[list[NewGear], _SECTION] | None = None  # Saved to the catalog, pending.
+    gear_grants: Annotated[list[GearGrant], _SECTION] | None = None
     instructions: Annotated[dict[str, DocumentText], _SECTION] | None = None  # Saved to the library.
     bindings: Annotated[list[ContextBinding], _SECTION] | None = None
     policy: PolicyText | PolicyFile | None = None  # As text it keeps its comments. "" is none.

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 import yaml
 from hypothesis import given
@@ -28,6 +31,8 @@ agents:
 wires:
   - source: lead
     target: coder
+gears: []
+gear_grants: []
 instructions:
   {name}: Be brief.
 bindings:
@@ -103,7 +108,7 @@ def test_the_plan_names_what_changes_and_sections_left_out_stay(api, name, file)
 def test_a_fault_in_a_late_section_undoes_the_earlier_ones(server, api, name, file):
     broken = file.replace("./agents/lead", "company/missing.md")
     before = written(server)
-    assert "workspace.yaml:23: there is no document" in apply(api, broken, 400)["detail"]
+    assert "workspace.yaml:25: there is no document" in apply(api, broken, 400)["detail"]
     assert written(server) == before
     api.get(f"/instructions/{name}", expect=404)
     apply(api, file)
@@ -118,9 +123,9 @@ def test_a_fault_in_a_late_section_undoes_the_earlier_ones(server, api, name, fi
         ("target: coder", "target: codr", ":18: there is no agent 'codr'; did you mean 'coder'"),
         ("name: coder", "name: Lead", ":10: 'lead' is repeated"),
         ("      - read_file\n", "", ":15: tools is empty"),
-        ("agent: coder", "agent:", ":24: agent is empty"),
+        ("agent: coder", "agent:", ":26: agent is empty"),
         ("orchestrator: lead\n", "", "`agents` has no 'orchestrator'"),
-        ("action: DENY", "action: DENNY", ":26: in the policy, at its line 3"),
+        ("action: DENY", "action: DENNY", ":28: in the policy, at its line 3"),
         (
             "policy: |\n  # No commands.\n  rules:\n    - {tool: execute_command",
             "policy:\n  rules:\n    - {tool: ",
@@ -163,6 +168,38 @@ def test_a_file_gives_no_rights_that_its_user_lacks(server, name, file):
     assert apply(confined, file.replace("Reviews", "Reads"))["applied"]
 
 
+def test_a_gear_in_a_file_arrives_pending_and_never_replaces_anothers(server, api, name):
+    author, gear = make_user(server), unique("gear")
+    schema = {"type": "object", "properties": {"n": {"enum": ["1e3", 1e3, "no", None], "default": None}}}
+    source = {"name": gear, "description": "Counts.", "runtime": "python", "schema": schema}
+
+    def file(code, workspace=name):
+        agents = [{"name": "orchestrator", "role": "Lead.", "model": "scripted"}]
+        sections = {
+            "gears": [source | {"code": code}],
+            "gear_grants": [{"gear": gear, "agent": "orchestrator"}],
+        }
+        return json.dumps({"name": workspace, "agents": agents, **sections})
+
+    assert summary(apply(author, file("print(1)\n"))) >= {("add", "gear", gear)}
+    saved = api.get(f"/gears/{gear}")
+    assert saved["status"] == "pending"
+    api.post(f"/gears/{gear}/approve", {"digest": saved["digest"]})
+    assert summary(apply(author, file("print(2)\n"))) == {("change", "gear", gear)}
+    revised = api.get(f"/gears/{gear}")
+    assert (revised["approved_version"], revised["pending_version"]) == (1, 2)
+
+    exported = export(author, name)
+    assert "print(1)" in exported and apply(author, exported)["changes"] == []
+    apply(api, file("print(3)\n", unique("ws")), 409)
+    clone = author.post(f"/workspaces/{name}/clone", {"name": unique("clone")})
+    granted = author.get(f"/workspaces/{clone['name']}/gears")["items"]
+    assert [(grant["gear"], grant["agent"]) for grant in granted] == [(gear, "orchestrator")]
+    assert summary(apply(author, f"{{name: {name}, gear_grants: []}}")) == {
+        ("remove", "gear grant", f"{gear} for orchestrator")
+    }
+
+
 def test_a_clone_has_the_team_and_no_conversation_memory_folder_or_share(server, api, workspace):
     team = make_team(server)
     viewer = make_user(server, teams=[team])
@@ -198,3 +235,11 @@ def test_the_commands_show_the_plan_and_ask_before_an_agent_is_removed(server, n
 def test_any_text_survives_being_written_and_read(words):
     original = WorkspaceFile(name="a", instructions={"b": words})
     assert text.read(text.write(original), "file").value == original
+
+
+def test_the_example_in_the_docs_applies(api, name):
+    page = (Path(__file__).parents[2] / "docs" / "workspaces-as-code.md").read_text()
+    example = page.split("```yaml\n")[1].split("```")[0].replace("qwen3", "scripted")
+    example = example.replace("word_count", unique("gear")).replace("house-style", name)
+    assert apply(api, example, workspace=name)["applied"]
+    assert apply(api, example, workspace=name)["changes"] == apply(api, export(api, name))["changes"] == []

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import pytest
@@ -74,6 +75,37 @@ def test_losing_access_ends_streams_and_runs(server, model, workspace, loss):
     eventually(lambda: server.api.get(f"/runs/{waiting['id']}")["status"] == "cancelled", 10)
     assert server.api.approvals(waiting) == []
     assert not (workspace.root / "a.txt").exists()
+
+
+def test_lists_across_workspaces_come_in_order_page_by_page(server, model, workspace):
+    person, asks = make_user(server), model.script(call("write_file", path="a", content="a"))
+    own = [server.workspace(person, attached=False) for _ in range(2)]
+    runs = [own[n % 2].run(asks)["id"] for n in range(3)][::-1]
+    hidden = workspace.run(asks)["id"]
+    for path, key in (("/runs", "id"), ("/approvals", "run_id")):
+        first = person.get(path, limit=2)
+        rest = person.get(path, limit=2, cursor=first["next"])
+        assert [item[key] for item in first["items"] + rest["items"]] == runs
+        assert [item[key] for item in server.api.get(path, limit=4)["items"]] == [hidden, *runs]
+
+
+def test_losing_access_closes_a_terminal_for_good(server, workspace):
+    team = make_team(server)
+    share(workspace, team)
+    person = make_user(server, teams=[team])
+    terminals = f"{workspace.path}/terminals"
+    with person.socket(f"{terminals}/{person.post(terminals, {})['id']}/stream") as socket:
+        socket.send(b"while :; do echo >> ticks; sleep 0.05; done\n")
+        eventually((workspace.root / "ticks").exists)
+        share(workspace, team, "view")
+        assert closing_code(socket) == 4403
+
+    def stopped():
+        size = (workspace.root / "ticks").stat().st_size
+        time.sleep(0.4)
+        return (workspace.root / "ticks").stat().st_size == size
+
+    eventually(stopped, 10)
 
 
 def test_a_removed_users_workspaces_go_to_the_heir_with_their_shares(server):

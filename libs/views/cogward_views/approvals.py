@@ -12,6 +12,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Page
 from cogward_proto.run_events import ApprovalRequested
 from cogward_views.paging import Filters, number_in, page_of
+from cogward_views.workspaces import first_in_reach
 
 _SELECT = """
     select a.id, a.event, a.run as run_id, a.workspace as workspace_id, a.status, a.expires_at,
@@ -44,10 +45,16 @@ async def approvals(
 ) -> Page[Approval]:  # fmt: skip
     """Pending ones come oldest first, as a queue does; any other list newest first."""
     queue = status == "pending"
-    where = Filters(reader, limit).add("a.workspace = {}", workspace).add("a.run = {}", run)
-    where.add("a.status = {}", None if queue else status)
-    where.add("a.event > {}" if queue else "a.event < {}", number_in(cursor))
-    order = "and a.status = 'pending' order by a.event" if queue else "order by a.event desc"
-    visible = "a.workspace in (select workspace from registry.reach($1))"
-    rows = await db.fetch(f"{_SELECT} where {visible} and {where} {order} limit $2", *where.args)
+    where = Filters(reader, limit).add("r.workspace = {}", workspace).add("r.run = {}", run)
+    where.add("r.status = {}", None if queue else status)
+    where.add("r.event > {}" if queue else "r.event < {}", number_in(cursor))
+    order = "event" if queue else "event desc"
+    if queue or workspace or run:
+        visible = "r.workspace in (select workspace from registry.reach($1))"
+        pending = "and r.status = 'pending'" if queue else ""
+        found = f"select r.id from policy.approvals r where {where} {pending} and {visible} order by {order} limit $2"
+    else:
+        found = first_in_reach("policy.approvals", where, order)
+    chosen = f"array(select id from ({found}) found)"
+    rows = await db.fetch(f"{_SELECT} where a.id = any({chosen}) order by a.{order}", *where.args)
     return page_of([_approval(row) for row in rows], rows, "event", limit)

@@ -10,6 +10,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Page, Text
 from cogward_proto.runs import Run, Spent, Status, Thread
 from cogward_views.paging import Filters, number_in, page_of
+from cogward_views.workspaces import first_in_reach
 
 _text = msgspec.json.Decoder(Text).decode
 _STATUS = """coalesce(r.ending, (select case when l.parked then 'waiting' when l.started then 'running'
@@ -57,15 +58,19 @@ async def runs(
     cursor: str | None, limit: int,
 ) -> Page[Run]:  # fmt: skip
     """Newest first. Without a workspace or thread, from every workspace that the reader may view."""
-    where = Filters(limit).add("r.workspace = {}", workspace).add("r.thread = {}", thread)
-    where.add("r.workspace in (select workspace from registry.reach({}))", reader)
+    where = Filters(reader, limit).add("r.workspace = {}", workspace).add("r.thread = {}", thread)
     where.add("r.turn < {}", number_in(cursor))
-    if status in ("queued", "running", "waiting"):
+    if unfinished := status in ("queued", "running", "waiting"):
         where.add(f"r.id in (select run from runner.leases) and {_STATUS} = {{}}", status)
     else:
         where.add("r.ending = {}", status)
-    chosen = f"select r.id from runner.runs r where {where} order by r.turn desc limit $1"
-    rows = await db.fetch(f"{_SELECT} where r.id = any(array({chosen})) order by r.turn desc", *where.args)
+    if workspace or thread or unfinished:
+        visible = "r.workspace in (select workspace from registry.reach($1))"
+        found = f"select r.id from runner.runs r where {where} and {visible} order by r.turn desc limit $2"
+    else:
+        found = first_in_reach("runner.runs", where, "r.turn desc")
+    chosen = f"array(select id from ({found}) found)"
+    rows = await db.fetch(f"{_SELECT} where r.id = any({chosen}) order by r.turn desc", *where.args)
     return page_of([_run(row) for row in rows], rows, "turn", limit)
 
 

@@ -19,6 +19,22 @@ def as_id(reference: str) -> UUID | None:
         return None
 
 
+def first_in_reach(table: str, where: object, order: str) -> str:
+    """SQL for the first $2 rows of `table r` that lie in the workspaces which the reader $1 may view.
+
+    Someone who reaches few would walk past everyone else's rows, so each workspace gives its own first.
+    """
+    everywhere = "(select reaches_all and workspaces is null from gateway.readers where id = $1)"
+    first = f"select r.* from {table} r where {where} and {{}} order by {order} limit $2"
+    in_any = first.replace(
+        "{}", f"{everywhere} and (select true from registry.workspaces w where w.id = r.workspace)"
+    )
+    in_one = first.replace("{}", "r.workspace = reached.workspace")
+    return f"""select r.* from (({in_any}) union all
+        select r.* from registry.reach($1) reached, lateral ({in_one}) r where not {everywhere}
+    ) r order by {order} limit $2"""
+
+
 async def workspace(db: Db, id_: UUID, reader: UUID | None = None) -> Workspace:
     query = "select *, registry.access($2, id) as access from registry.workspaces where id = $1"
     if found := await one(db, Workspace, query, id_, reader):

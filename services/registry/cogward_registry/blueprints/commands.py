@@ -6,6 +6,7 @@ from uuid import UUID
 
 import msgspec
 
+from cogward_log.records import INSTALL
 from cogward_log.transactions import Transaction, transaction
 from cogward_node.handlers import handles
 from cogward_node.node import Node
@@ -18,7 +19,7 @@ from cogward_proto.messages import Nothing, Text
 from cogward_proto.policies import CHECK_POLICY, PolicyDraft
 from cogward_proto.workspaces import DEFAULT_HIDDEN, Access, CreateWorkspace, UpdateWorkspace, Workspace
 from cogward_registry import workspaces
-from cogward_registry.blueprints import plans, reading, team, text
+from cogward_registry.blueprints import gears, plans, reading, team, text
 from cogward_registry.blueprints.text import File, at
 from cogward_settings.documents import Document
 from cogward_views import policies
@@ -41,6 +42,7 @@ async def _read(node: Node, tx: Transaction) -> WorkspaceFile:
         hidden=None if workspace.hidden == list(DEFAULT_HIDDEN) else workspace.hidden,
         policy=(await policies.saved(tx.db, workspace.id)).text or "",
         **await team.read(tx),
+        **await gears.read(tx),
         **await reading.read(tx, reading.store_of(node)),
     )
 
@@ -78,20 +80,24 @@ async def _apply(node: Node, tx: Transaction, file: File) -> None:
     with at(file, "hidden"):
         await workspaces.update(tx, node.settings, UpdateWorkspace(**given))
     await team.apply(tx, file)
+    await gears.apply(tx, file)
     await reading.apply(tx, reading.store_of(node), file)
     if isinstance(wanted.policy, str):
         await save_policy(tx, wanted.policy or None)
 
 
 async def _state(node: Node, tx: Transaction, file: File, *, exists: bool) -> WorkspaceFile:
-    """The workspace, with what the file names in the shared library rather than what is attached."""
+    """The workspace, with what the file names in the library and the catalog, rather than what it uses of them."""
     state = await _read(node, tx) if exists else WorkspaceFile(name="")
     named = await reading.instructions(tx.db, reading.store_of(node), file.value.instructions or ())
-    return msgspec.structs.replace(state, instructions=named)
+    sources = await gears.latest(tx.db, [gear.name for gear in file.value.gears or ()])
+    return msgspec.structs.replace(state, instructions=named, gears=sources)
 
 
 async def _plan_by_doing(node: Node, tx: Transaction, file: File) -> WorkspacePlan:
     name = file.value.name
+    if file.value.gears:
+        await tx.revise(INSTALL)
     await documents.lock(tx, LIBRARY)  # Before the workspace's lock, as a save to the library takes them.
     if id_ := await tx.db.fetchval("select id from registry.workspaces where name = $1", name):
         tx = await _open(tx, id_, name)
@@ -145,7 +151,7 @@ async def apply_workspace(node: Node, caller: Caller, command: ApplyWorkspace) -
 async def clone_workspace(node: Node, caller: Caller, command: CloneWorkspace) -> Workspace:
     """The policy and hidden paths come too: a copy without them would let the same agents do more."""
     copy = msgspec.structs.replace(
-        await _snapshot(node, caller), name=command.name, instructions=None, bindings=None
+        await _snapshot(node, caller), name=command.name, gears=None, instructions=None, bindings=None
     )
     file = Document(copy, command.name, {})
     async with transaction(node.db, caller) as tx:

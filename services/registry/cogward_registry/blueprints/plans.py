@@ -10,11 +10,16 @@ from cogward_registry.blueprints.text import write
 def _things(file: WorkspaceFile) -> Iterator[tuple[str, str, object]]:
     """Each thing's kind, its name, and what else there is to say of it."""
     if file.name:
-        yield "workspace", file.name, {"description": file.description or None, "hidden": file.hidden}
+        own = {"description": file.description, "hidden": file.hidden}
+        yield "workspace", file.name, {key: value for key, value in own.items() if value not in (None, "")}
     for index, agent in enumerate(file.agents or ()):
         yield ("agent", agent.name.lower(), agent) if index else ("orchestrator", "", agent)
     for wire in file.wires or ():
         yield "wire", f"{wire.source} -> {wire.target}", ""
+    for gear in file.gears or ():
+        yield "gear", gear.name, gear
+    for grant in file.gear_grants or ():
+        yield "gear grant", f"{grant.gear} for {grant.agent or 'all agents'}", ""
     for name, text in (file.instructions or {}).items():
         yield "instruction", name, text
     for binding in file.bindings or ():

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import yaml
+from msgspec import inspect as types
 
 from cogward_proto.blueprints import WorkspaceFile
 from cogward_proto.errors import RefusedError
@@ -27,25 +28,32 @@ class _Dumper(yaml.SafeDumper):
         other_breaks = any(
             character in text for character in "\x85\u2028\u2029"
         )  # A block would change them.
-        style = '"' if other_breaks else "|" if "\n" in text else None
+        looks_typed = documents.scalar(text, types.AnyType()) != text  # As 1e3 does, to our reader.
+        style = '"' if other_breaks or looks_typed else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def _without_blanks(value: Any) -> Any:
+def _tidy(value: Any) -> Any:
+    """A struct with its name first and without its defaults. Plain mappings, such as a schema, stay whole."""
     if isinstance(value, list):
-        return [_without_blanks(item) for item in value]
-    if isinstance(value, dict):
-        unsaid = {key for key, item in value.items() if item is None or (key, item) == ("sampling", {})}
-        return {key: _without_blanks(item) for key, item in value.items() if key not in unsaid}
+        return [_tidy(item) for item in value]
+    if isinstance(value, msgspec.Struct):
+        fields = sorted(msgspec.structs.fields(value), key=lambda field: field.name != "name")
+        given = ((field, getattr(value, field.name)) for field in fields)
+        return {
+            field.name: _tidy(item)
+            for field, item in given
+            if item
+            != (field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory())
+        }
     return value
 
 
 def write(value: object) -> str:
-    plain = _without_blanks(msgspec.to_builtins(value))
-    return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    return yaml.dump(_tidy(value), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
 def _refuse_blanks(file: File) -> None:
