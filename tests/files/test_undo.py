@@ -54,7 +54,6 @@ def test_a_runs_file_tools_are_undone_and_the_undo_can_be_undone(workspace, fill
     assert tree(workspace.root) == after
 
 
-@pytest.mark.xfail(reason="the command tool does not record yet")
 def test_what_a_command_changed_is_undone(workspace, fill, finished, undo):
     script = "rm -r old link swap; mkdir swap new; echo 1 >swap/x; echo 2 >>a; chmod 700 b; ln -s a new/link; mv c d"
     fill({"a": "A", "b": "B", "c": b"\0\xff", "old/deep/x": "X", "swap": "S", "change.sh": script})
@@ -96,6 +95,14 @@ def test_a_moved_file_of_which_there_is_no_copy_is_left_alone(workspace, fill, a
     moved = api.post(f"{workspace.path}/files/rename", {"path": "big", "to": "moved"})
 
     assert states(api, {"id": moved["run_id"]}) == {"big": "unsaved", "moved": "unsaved"}
+
+
+def test_a_folder_that_was_moved_from_where_undo_does_not_look_is_left_alone(fill, finished, api):
+    fill({".git/HEAD": "history"})
+
+    run = finished(call("execute_command", command="mv .git backup"))
+
+    assert states(api, run) == {".git/": "unsaved", "backup/": "unsaved", "backup/HEAD": "unsaved"}
 
 
 def test_a_run_that_has_not_ended_is_not_undone(workspace, model, undo, api):

@@ -1,13 +1,11 @@
 """Undo the file changes of a run, after showing the diff."""
 
-import sys
 from typing import Any
 
 import click
 
 from cogward_cli.client import connect, path
-from cogward_cli.main import OPTIONS
-from cogward_cli.output import say
+from cogward_cli.output import confirm, say, yes_option
 from cogward_proto.errors import RefusedError
 
 _WHY_NOT = {
@@ -28,7 +26,7 @@ def _show(plan: Any) -> None:
 
 @click.command()
 @click.argument("run")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @click.option("--dry-run", is_flag=True, help="Only show the diff.")
 @click.option("--skip-changed", is_flag=True, help="Undo the rest where some files have changed since.")
 def command(run: str, yes: bool, dry_run: bool, skip_changed: bool) -> None:
@@ -41,8 +39,6 @@ def command(run: str, yes: bool, dry_run: bool, skip_changed: bool) -> None:
     if dry_run or "ready" not in states:
         say("Nothing was changed." if dry_run else "There is nothing to undo.", plan)
         return
-    if not yes and (OPTIONS.json or not sys.stdin.isatty()):
-        raise RefusedError("invalid", "nothing was undone; add --yes to confirm, or --dry-run to look")
-    if yes or click.confirm("Undo these changes?", abort=True):
-        done = client.post(where, {"digest": plan["digest"], "skip_changed": skip_changed})
-        say(f"{done['output']}. To redo: cogward undo {done['id']}", done)
+    confirm("Undo these changes?", yes)
+    done = client.post(where, {"digest": plan["digest"], "skip_changed": skip_changed})
+    say(f"{done['output']}. To redo: cogward undo {done['id']}", done)

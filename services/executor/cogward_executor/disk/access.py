@@ -52,7 +52,6 @@ class Disk:
         self.root, self._descriptor = node.part(Roots).open(place)
         self._hidden = hider(tuple(place.hidden))
         self._protected = [fold(path) for path in self.root.protected]
-        self._subject = "."
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +60,8 @@ class Disk:
         os.close(self._descriptor)
         if isinstance(error, OSError):
             missing = error.errno in (errno.ENOENT, errno.ENOTDIR)
-            raise RefusedError("not_found" if missing else "conflict", f"{self._subject}: {error.strerror}")
+            subject = getattr(error, "__notes__", ["the file"])[0]
+            raise RefusedError("not_found" if missing else "conflict", f"{subject}: {error.strerror}")
 
     def hides(self, path: str) -> bool:
         return self._hidden(path) or any(is_within(fold(path), each) for each in self._protected)
@@ -122,7 +122,7 @@ class Disk:
     @contextmanager
     def parent(self, path: str, *, make: bool = False) -> Iterator[tuple[int, bytes]]:
         """The open folder that holds a path, and the path's name in it."""
-        path = self._subject = self.checked(path)
+        path = self.checked(path)
         try:
             with self._parent(path, make) as found:
                 yield found
@@ -130,6 +130,7 @@ class Disk:
             above, name = posixpath.split(path)
             if error.errno in (errno.ELOOP, errno.ENOTDIR) and above and (to := self.resolve(above)) != above:
                 raise LinkedError(path, self.checked(joined(to, name))) from None
+            error.add_note(path)
             raise
 
     def status(self, path: str) -> os.stat_result | None:

@@ -78,7 +78,7 @@ class _Watch:
         with _noting():
             before = self._before
             if before is None or (after := self._snapshot(disk, save=False)) is None:
-                self._note(f"{self._execution.tool} ran among too many files to tell what it changed")
+                self._note(f"{self._execution.tool} ran among files too many to watch, or unreadable")
                 return
             with self._watches.lock:
                 changes = list(self._changes(before, after))

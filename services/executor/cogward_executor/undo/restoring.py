@@ -2,6 +2,7 @@
 
 import errno
 import os
+import posixpath
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import msgspec
 
 from cogward_executor.disk.access import Disk, make_folder
 from cogward_executor.disk.calls import on_thread, tool_handler
+from cogward_executor.disk.names import is_within
 from cogward_executor.disk.text import diff, version_of
 from cogward_executor.disk.walking import GENERATED, Found
 from cogward_executor.undo.recording import changing
@@ -77,7 +79,10 @@ class _Undo:
             else:
                 self._net[entry.path] = entry
         changes = [each for _, each in sorted(self._net.items()) if not same(each.before, each.after)]
-        self._lost = {each.before.stamp for each in changes if each.before and not self._kept(each.before)}
+        self._unsaved = {each.path: each.before for each in changes if each.before and not self._kept(each)}
+        # What was moved, and cannot be put back, is the only copy there is.
+        lost = {state.stamp for state in self._unsaved.values()}
+        self._only_copies = [each.path for each in changes if each.after and each.after.stamp in lost]
         self.steps = [_Step(each, self._verdict(each)) for each in changes if not disk.hides(each.path)]
         self.digest = version_of(msgspec.json.encode(self.steps))
 
@@ -91,8 +96,10 @@ class _Undo:
                 return data
         return None
 
-    def _kept(self, state: State) -> bool:
-        return state.kind == "folder" or self._copy(state) is not None
+    def _kept(self, change: Change) -> bool:
+        if change.before and change.before.kind == "folder":
+            return posixpath.basename(change.path) not in GENERATED
+        return self._copy(change.before) is not None
 
     def _verdict(self, change: Change) -> _Verdict:
         try:
@@ -103,9 +110,8 @@ class _Undo:
             return "undone"
         if not same(now, change.after) or change.path in self._shared:
             return "changed"
-        # A file that was moved, and cannot be put back, is the only copy there is.
-        only_copy = now and now.kind != "folder" and now.stamp in self._lost
-        return "unsaved" if only_copy or (change.before and not self._kept(change.before)) else "ready"
+        only_copy = any(is_within(change.path, each) for each in self._only_copies)
+        return "unsaved" if only_copy or change.path in self._unsaved else "ready"
 
     def plan(self) -> UndoPlan:
         files, room = [], _MOST_DIFFS

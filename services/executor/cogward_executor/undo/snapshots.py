@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from cogward_executor.disk.access import Disk, LinkedError, open_file
+from cogward_executor.disk.access import Disk, open_file
 from cogward_executor.disk.text import version_of
 from cogward_executor.disk.walking import GENERATED, Found, walk_from
 from cogward_executor.undo.store import State
+from cogward_proto.errors import RefusedError
 from cogward_proto.undo import MAX_SAVED, MAX_SAVED_FILE, MAX_WATCHED
 
 Snapshot = dict[str, State]
@@ -33,7 +34,7 @@ def state_of(found: Found, digest: str | None) -> State:
 def _around(disk: Disk, paths: Sequence[str]) -> Iterator[Found]:
     """Each path with all below it, and the folders above it, which writing it may make."""
     for path in paths:
-        with suppress(OSError, LinkedError):
+        with suppress(FileNotFoundError, NotADirectoryError, RefusedError):
             for above in reversed(PurePosixPath(path).parents[:-1]):
                 with disk.parent(str(above)) as (folder, name):
                     yield Found(str(above), os.lstat(name, dir_fd=folder), folder, name)
