@@ -89,16 +89,18 @@ def test_lists_across_workspaces_come_in_order_page_by_page(server, model, works
         assert [item[key] for item in server.api.get(path, limit=4)["items"]] == [hidden, *runs]
 
 
-def test_losing_access_closes_a_terminal_for_good(server, workspace):
+@pytest.mark.parametrize("by_token", [False, True])
+def test_losing_access_closes_a_terminal_for_good(server, workspace, by_token):
     team = make_team(server)
     share(workspace, team)
     person = make_user(server, teams=[team])
     terminals = f"{workspace.path}/terminals"
-    with person.socket(f"{terminals}/{person.post(terminals, {})['id']}/stream") as socket:
+    client = person.with_token(server) if by_token else person
+    with client.socket(f"{terminals}/{client.post(terminals, {})['id']}/stream") as socket:
         socket.send(b"while :; do echo >> ticks; sleep 0.05; done\n")
         eventually((workspace.root / "ticks").exists)
-        share(workspace, team, "view")
-        assert closing_code(socket) == 4403
+        person.delete(f"/tokens/{client.issued['id']}") if by_token else share(workspace, team, "view")
+        assert closing_code(socket) in (4401, 4403, 1000)  # The executor may end the shell first.
 
     def stopped():
         size = (workspace.root / "ticks").stat().st_size

@@ -1,0 +1,59 @@
+"""Lists and spend reports on a small install, and on one of 1,000 users, 1,000 workspaces and a million events."""
+
+import statistics
+import time
+
+from filling import fill
+from install import Install, installed
+from workloads import Json
+
+from harness.api import Api
+from harness.people import make_user
+
+_TEAM_SIZE = 10
+_EVENTS_PER_WORKSPACE = 1000
+# A page is one that the small install also fills, so that both answers are of one size.
+_ASKED = {
+    "workspaces": "/workspaces?limit=10",
+    "runs": "/runs?limit=10",
+    "approvals": "/approvals?limit=10",
+    "threads": "/workspaces/w0/threads?limit=10",
+    "audit": "/workspaces/w0/audit?limit=10",
+    "teams": "/teams?limit=1",
+}
+_ASKED_BY_ADMIN = {"users": "/users?limit=10"}
+
+
+async def _company(install: Install, size: int) -> dict[str, Api]:
+    """Each user owns a workspace, shared with their team. The member's runs are the oldest of all."""
+    places, model = [], (await install.request("GET", "/models"))["items"][0]["name"]
+    for n in range(size):
+        team = f"t{n // _TEAM_SIZE}"
+        if n % _TEAM_SIZE == 0:
+            await install.request("POST", "/teams", {"name": team})
+        user = await install.request("POST", "/users", {"name": f"u{n}", "teams": [team]})
+        workspace = await install.request("POST", "/workspaces", {"name": f"w{n}", "model": model})
+        await install.request("PUT", f"/workspaces/w{n}/shares/{team}", {"access": "work"})
+        await install.request("PUT", f"/workspaces/w{n}/owner", {"user": user["id"]})
+        places.append((workspace["id"], user["id"]))
+    for some in filter(None, (places[:_TEAM_SIZE], places[_TEAM_SIZE:])):
+        await fill(install, len(some) * _EVENTS_PER_WORKSPACE, some)
+    return {"member": make_user(install.server, teams=["t0"]), "admin": install.server.api}
+
+
+def _milliseconds(api: Api, path: str) -> float:
+    began = time.perf_counter()
+    api.http.get(path).raise_for_status()
+    return (time.perf_counter() - began) * 1000
+
+
+async def scale(model_url: str) -> Json:
+    figures: Json = {}
+    async with installed(model_url) as small, installed(model_url) as large:
+        callers = [await _company(small, _TEAM_SIZE), await _company(large, 1000)]
+        for who, asked in (("member", _ASKED), ("admin", _ASKED | _ASKED_BY_ADMIN)):
+            for name, path in asked.items():
+                pairs = [[_milliseconds(each[who], path) for each in callers] for _ in range(101)]
+                before, after = map(statistics.median, zip(*pairs, strict=True))
+                figures |= {f"{who}_{name}_small_ms": before, f"{who}_{name}_ratio": after / before}
+    return figures | {"worst_ratio": max(value for name, value in figures.items() if name.endswith("_ratio"))}
