@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from cogward_cli import local
-from cogward_cli.embedded import private
+from cogward_cli.embedded import private, programs
 from cogward_log.database import PASSING_FAULTS, Pool, open_pool
 from cogward_proto.errors import RefusedError
 
@@ -14,7 +14,11 @@ T = TypeVar("T")
 
 def on_database(work: Callable[[Pool], Awaitable[T]]) -> T:
     settings = local.settings()
-    if not private.join(settings) and not settings.database_url and private.has_database(settings):
+    if (
+        not private.join(settings)
+        and not programs.is_given(settings, "database_url")
+        and private.has_database(settings)
+    ):
         private.start(settings)
 
     async def run() -> T:

@@ -50,15 +50,20 @@ def find_postgres(major: str | None = None) -> Path | None:
     return Path(found).resolve().parent if (found := find("initdb")) else None
 
 
+def is_given(settings: Settings, url: str) -> bool:
+    """Whether the operator has a server of their own for this setting."""
+    return bool(getattr(settings, url)) or (settings.secrets_folder / url).exists()
+
+
 def wanted(settings: Settings) -> list[Program]:
     """What these settings call for. A given database or NATS needs no program here."""
     programs, debian = [], bool(shutil.which("apt-get"))
-    if not settings.database_url and not (settings.secrets_folder / "database_url").exists():
+    if not is_given(settings, "database_url"):
         major = postgres_version_of(settings)
         package = "postgresql" + (f"-{major}" if major else "") if debian else f"postgresql@{major or 17}"
         folder = find_postgres(major)
         programs.append(Program("Postgres", package, str(folder / "postgres") if folder else None))
-    if not settings.nats_url and not (settings.secrets_folder / "nats_url").exists():
+    if not is_given(settings, "nats_url"):
         programs.append(Program("nats-server", "nats-server", find("nats-server")))
     if sys.platform == "linux" and settings.sandbox in ("auto", "bubblewrap"):
         programs.append(Program("bubblewrap", "bubblewrap", find("bwrap"), needed=False))

@@ -59,3 +59,4 @@ def frames(client: Client, run: str, after: int = 0) -> Iterator[Entry | TextFra
                 advice = f"the run is kept; pick it up with `cogward runs watch {run}`"
                 raise RefusedError("unavailable", f"lost {client.url} ({error}); {advice}") from None
             time.sleep(0.25)
+            yield None

@@ -4,6 +4,8 @@ from cogward_cli.client import Client
 from cogward_cli.output import note
 from cogward_proto.errors import RefusedError
 
+GET_A_MODEL = "start Ollama and run `ollama pull qwen3`, or add another with `cogward models add`"
+
 
 def add_local_model(client: Client) -> str | None:
     """Put the first chat model of a model server on this machine in the catalog, and give its name."""
@@ -29,6 +31,5 @@ def some_model(client: Client) -> str:
         return name
     raise RefusedError(
         "unavailable",
-        "there is no model, and no local model server has one; start Ollama and run `ollama pull qwen3`, "
-        "or add one with `cogward models`; `cogward demo` needs none",
+        f"there is no model, and no local model server has one; {GET_A_MODEL}; `cogward demo` needs none",
     )
