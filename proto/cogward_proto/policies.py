@@ -13,6 +13,8 @@ from cogward_proto.tools import Effect
 
 MAX_POLICY = limit("A policy", MIB, "characters", "refused")
 MAX_RULES = limit("Rules in a policy", 2000, "rules", "refused")
+MAX_TERMS = limit("Keys and values in a policy, with aliases written out", 30_000, "values", "refused")
+MAX_LISTED_PATHS = limit("Paths in one argument of a call", 1000, "paths", "the call is denied")
 MAX_CONDITION = limit("One glob, regex or value in a rule", 2000, "characters", "refused")
 
 # Kept as it was typed, so that `1.10` can meet both the text "1.10" and the number 1.1.

@@ -8,7 +8,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 import msgspec
 import yaml
@@ -16,6 +16,7 @@ from msgspec import inspect as types
 
 from cogward_proto.errors import RefusedError, did_you_mean
 from cogward_proto.limits import MAX_NESTING, MAX_YAML, MIB
+from cogward_proto.messages import Line, Name
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
@@ -25,6 +26,18 @@ _MOST_NODES = 1_000_000  # Counted after aliases are followed.
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
 _CURLY = re.compile("[“”„‘’«][^“”‘’«»]*[“”‘’»]")
+_UNSEEN = re.compile("(^|:)[\xa0\u200b\ufeff]|[\xa0\u200b\ufeff]$")
+_CAUSES = {
+    r"^\W?```": "remove the ``` lines around it",
+    "\xa0": "this line or the one above has a no-break space; retype it",
+    r"^ *\t": "indent with spaces, not tabs",
+    r"[:\[,-] *\*": 'put a value that starts with * in quotes, as in "*.md"',
+    r'"[^"]*\\': "a backslash is an escape in double quotes; use single ones",
+}
+_PATTERNS = {
+    repr(get_args(Name)[1].pattern): "a name is letters, digits, - and _, and starts with a letter or digit",
+    repr(get_args(Line)[1].pattern): "this must be one line",
+}
 _MAPS = (types.StructType, types.DictType)
 _LISTS = (types.ListType, types.VarTupleType, types.SetType, types.FrozenSetType)
 _ANYTHING = types.AnyType()
@@ -103,6 +116,8 @@ class _Reader:
         self.nodes += 1
         if len(where) > MAX_NESTING or self.nodes > _MOST_NODES:
             raise self.error(node, "this is nested or repeated too much")
+        if not node.tag.startswith("tag:yaml.org,2002:"):
+            raise self.error(node, "YAML takes a leading ! for a tag; put this value in quotes")
         self.lines.setdefault(where, node.start_mark.line + 1)
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, next((c for c in _choices(kind) if isinstance(c, _MAPS)), None), where)
@@ -114,6 +129,8 @@ class _Reader:
         plain = not getattr(node, "style", None)
         if plain and _CURLY.fullmatch(node.value):
             raise self.error(node, 'this value is in curly quotes; use straight ones, as in "text"')
+        if plain and _UNSEEN.search(node.value):
+            raise self.error(node, f"{node.value[:60]!a} has a no-break or zero-width space; retype it")
         try:
             return scalar(node.value, kind, plain=plain)
         except ValueError as error:
@@ -157,6 +174,13 @@ class _Reader:
         return result
 
 
+def _likely_cause(source: str | bytes, line: int) -> str:
+    text = source if isinstance(source, str) else source.decode(errors="replace")
+    near = "\n".join(text.splitlines()[max(line - 2, 0) : line])
+    found = (cause for sign, cause in _CAUSES.items() if re.search(sign, near, re.MULTILINE))
+    return next(found, "check the indentation, and quote a value that holds ': ' or starts with a symbol")
+
+
 def _compose(source: str | bytes, name: str) -> yaml.Node | None:
     if len(source) > MAX_YAML:
         raise RefusedError("too_large", f"{name} is larger than {MAX_YAML // MIB} MiB")
@@ -169,10 +193,11 @@ def _compose(source: str | bytes, name: str) -> yaml.Node | None:
         roots = [root for root in yaml.compose_all(source, yaml.CSafeLoader) if root.tag != _NULL]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "; indent with spaces, not tabs, and quote a value that starts with * or holds ': '"
-        raise RefusedError("invalid", f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
+        raise RefusedError(
+            "invalid", f"{name}:{line}: not valid YAML: {error.problem}; {_likely_cause(source, line)}"
+        ) from None
     except (yaml.YAMLError, UnicodeError):
-        raise RefusedError("invalid", f"{name} is not UTF-8 text; save it as UTF-8") from None
+        raise RefusedError("invalid", f"{name} holds a control character, or is not UTF-8 text") from None
     if len(roots) > 1:
         raise _Reader(name).error(roots[1], "a second document starts here; remove the `---` above it")
     return roots[0] if roots else None
@@ -185,6 +210,7 @@ def parse(source: str | bytes, kind: type[T], name: str) -> Document[T]:
         return Document(msgspec.convert(plain, kind), name, reader.lines)
     except msgspec.ValidationError as error:
         message, _, path = str(error).partition(" - at `$")
+        message = _PATTERNS.get(message.partition(" matching regex ")[2], message)
         where = [int(index) if index else key for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path)]
         label = f"{path.strip('.`')}: " if path else ""
         raise Document(None, name, reader.lines).error(label + message, *where) from None

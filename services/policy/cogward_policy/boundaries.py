@@ -10,6 +10,7 @@ from cogward_proto.agents import MAX_DEPTH, Agent
 from cogward_proto.calls import Place
 from cogward_proto.decisions import Decision
 from cogward_proto.errors import RefusedError
+from cogward_proto.policies import MAX_LISTED_PATHS
 from cogward_proto.tools import Json, Tool
 
 T = TypeVar("T")
@@ -45,7 +46,13 @@ def held(reason: str | None, check: Callable[[*Ts], T], *given: *Ts) -> T:
 
 def _visible(value: object, place: Place) -> object:
     if isinstance(value, list):
-        return [_visible(item, place) for item in value]
+        if len(value) > MAX_LISTED_PATHS:
+            raise BoundaryError(f"a call names at most {MAX_LISTED_PATHS:,} paths in one argument")
+        return [_visible_one(item, place) for item in value]
+    return _visible_one(value, place)
+
+
+def _visible_one(value: object, place: Place) -> str:
     if not isinstance(value, str):
         raise BoundaryError(MISFIT, "A path must be text.")
     return held(None, paths.visible, value, place)

@@ -12,12 +12,21 @@ from cogward_policy.rules.conditions import Stance, listed, prefixes, value_test
 from cogward_policy.rules.facts import ALL_PATHS
 from cogward_policy.rules.policy import DEFAULT_RULE, Policy, Rule, Ruling
 from cogward_proto.errors import RefusedError
-from cogward_proto.policies import MAX_CONDITION, MAX_POLICY, ArgumentTest, Condition, PolicyFile, PolicyRule
+from cogward_proto.policies import (
+    MAX_CONDITION,
+    MAX_POLICY,
+    MAX_TERMS,
+    ArgumentTest,
+    Condition,
+    PolicyFile,
+    PolicyRule,
+)
 from cogward_settings import documents
 from cogward_settings.documents import Document, Where
 
 _SAYS = {"ALLOW": "allows this", "PROMPT": "asks for approval of this", "DENY": "forbids this"}
 _EMPTY = "is empty; give it a value, or remove it to match everything"
+_RUN_TOGETHER = re.compile(f"({'|'.join(ArgumentTest.__struct_fields__)}):")
 _NOT_A_PATH = re.compile(r"\\|^~(/|$)|(^|/)\.\.(/|$)")
 
 
@@ -53,6 +62,8 @@ def _fault(name: str, condition: Condition) -> str | None:
         return f"a value here has more than {MAX_CONDITION} characters"
     if any(map(_NOT_A_PATH.search, written_paths(name, condition))):
         return "write a path from the workspace's root, with / between folders and no .. or ~"
+    if not isinstance(condition, ArgumentTest) and any(map(_RUN_TOGETHER.match, listed(condition))):
+        return "put a space after the colon, as in {folder: src}"
     if any("*" in folder for folder in listed(test.folder)):
         return "a folder takes no *; use `glob`"
     if test.min is not None and test.max is not None and test.min > test.max:
@@ -130,6 +141,8 @@ def read_file(text: str, name: str) -> tuple[Document[PolicyFile], Policy]:
     file = documents.parse(text, PolicyFile, name)
     if not {("rules",), ("default_action",)} & file.lines.keys():
         raise file.error("this policy is empty; give it `rules` or a `default_action`")
+    if len(file.lines) > MAX_TERMS:
+        raise RefusedError("too_large", f"{name} has more than {MAX_TERMS:,} keys and values")
     default = Ruling(file.value.default_action, DEFAULT_RULE, "no rule of the policy matches this call")
     return file, Policy([_rule(file, number) for number in range(len(file.value.rules))], default)
 
