@@ -186,6 +186,14 @@ def test_a_workers_search_taints_the_whole_run_and_then_its_thread(workspace, ap
     assert workspace.run(model.script(create, write), thread="clean")["status"] == "succeeded"
 
 
+def test_erasing_a_calls_audit_text_erases_its_query(workspace, api, model):
+    api.approve_all(workspace.start(model.script(search("private matter"))))
+
+    api.post(f"/audit/calls/{searches(workspace)[0]['call_id']}/erase")
+
+    assert searches(workspace)[0]["query"] is None
+
+
 def test_an_admin_switches_the_web_off_at_once_and_only_the_operator_resumes(
     web, workspace, api, model, engines
 ):

@@ -235,3 +235,21 @@ POLICIES = st.builds(
 def test_a_workspace_gets_the_stricter_of_the_two_policies(install, own, tool, path):
     alone = [ruling(policy, tool, path=path).action for policy in (install, own)]
     assert ruling(install, tool, own, path=path).action == max(alone, key=ACTIONS.index)
+
+
+PATHS = ["a", "a/b", "A/b", "b", ".", "c.md"]
+COMMANDS = ["ls", "ls a", "/bin/ls", "git log", "LS"]
+TESTS = [f"paths: {path}" for path in (*PATHS, "'*.md'", "/a", "[a, b]", "{folder: a, glob: b}")] + [
+    f"arguments: {{command: {command}}}" for command in (*COMMANDS, "'l*'", "{argv_prefix: [[git], [ls]]}")
+]
+
+
+@given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.sampled_from(TESTS)), max_size=12))
+def test_the_index_finds_the_rule_that_a_walk_through_all_rules_finds(rules):
+    policy = read("rules:\n" + "".join(f"- {{tool: '*', action: {a}, {test}}}\n" for a, test in rules))
+    calls = [(tool, {"path": path}) for tool in (READ_FILE, SEARCH) for path in PATHS]
+    calls += [(EXECUTE_COMMAND, {"command": command, "cwd": "a"}) for command in COMMANDS]
+    for tool, arguments in [*calls, (MCP, {"paths": PATHS[2:4]}), (MCP, {})]:
+        call = Facts(tool, arguments, tool.effects)
+        walked = (rule.ruling for rule in policy.rules if not rule.mismatch(call))
+        assert policy.rule_on(call) == next(walked, policy.default)

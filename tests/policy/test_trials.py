@@ -1,10 +1,15 @@
 import json
+import re
+from pathlib import Path
 import subprocess
 from textwrap import indent
 
 import pytest
 
-from cogward_policy.rules.reading import default_text
+from cogward_policy.examples import run_cases
+from cogward_policy.rules.evaluator import Policies
+from cogward_policy.rules.review import review
+from cogward_policy.rules.reading import default_text, read
 from harness.api import unique
 from harness.model import call
 from harness.server import COGWARD, clean_environment
@@ -133,3 +138,11 @@ def test_policy_check_names_file_and_line_with_no_server(tmp_path):
     assert done.returncode == 2
     assert "p.yaml:3:" in done.stderr
     assert "did you mean 'ALLOW'" in done.stderr
+
+
+def test_the_manuals_policy_passes_the_manuals_cases():
+    page = (Path(__file__).parents[2] / "docs" / "policy.md").read_text()
+    policy, cases = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+
+    assert review(policy, "policy").problems == []
+    assert run_cases(Policies(read(policy)), cases, "cases").failed == 0

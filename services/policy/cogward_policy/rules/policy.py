@@ -1,5 +1,8 @@
 """One policy, ready to be applied: the first rule that matches wins."""
 
+from collections import Counter
+from itertools import takewhile
+from cogward_policy.rules.heads import head_of, heads_of
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -84,12 +87,42 @@ class Rule:
         return None
 
 
-class Shortlist(NamedTuple):
-    """What a policy comes down to for one tool."""
+Candidate = tuple[list[Callable[[Facts], bool]], Ruling]
 
-    rules: list[tuple[list[Callable[[Facts], bool]], Ruling]]
-    otherwise: Ruling
-    tested: frozenset[str]  # The arguments that can make a difference.
+
+class Shortlist:
+    """What a policy comes down to for one tool: the rules that test its arguments, and what holds otherwise."""
+
+    def __init__(self, tool: Tool[Any], rules: list[Rule], otherwise: Ruling) -> None:
+        names = Counter(name for rule in rules for name in rule.conditions)
+        self.tested = frozenset(names)  # The arguments that can make a difference.
+        self._otherwise = otherwise
+        self._all: list[Candidate] = [(list(rule.tests(tool).values()), rule.ruling) for rule in rules]
+        self._name = next((name for name, _ in names.most_common() if kind_of(tool, name) != "other"), "")
+        self._kind = kind_of(tool, self._name)
+        heads = [heads_of(rule.conditions.get(self._name, []), self._kind) for rule in rules]
+        self._headless: list[Candidate] = []
+        self._by_head: dict[str, list[Candidate]] = {head: [] for some in heads for head in some}
+        for candidate, some in zip(self._all, heads, strict=True):
+            for head in some or self._by_head:
+                self._by_head[head].append(candidate)
+            if not some:
+                self._headless.append(candidate)
+
+    def _candidates(self, call: Facts) -> list[Candidate]:
+        values = call.values(self._name) if self._by_head else ()
+        if len(values) == 1 and values[0] is not None and (head := head_of(values[0], self._kind)):
+            return self._by_head.get(head, self._headless)
+        return self._all
+
+    def rule_on(self, call: Facts) -> Ruling:
+        for tests, ruling in self._candidates(call):
+            for test in tests:
+                if not test(call):
+                    break
+            else:
+                return ruling
+        return self._otherwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,28 +136,11 @@ class Policy:
         if (known := self._index.get(key)) is None:
             if len(self._index) >= _MOST_TOOLS:
                 self._index.clear()
-            known = self._index[key] = self._shortlist(tool, effects)
+            about = [rule for rule in self.rules if rule.passes_over(tool, effects) is None]
+            testing = list(takewhile(lambda rule: rule.conditions, about))
+            otherwise = about[len(testing)].ruling if len(about) > len(testing) else self.default
+            known = self._index[key] = Shortlist(tool, testing, otherwise)
         return known
 
-    def _shortlist(self, tool: Tool[Any], effects: frozenset[Effect]) -> Shortlist:
-        rules, otherwise = [], self.default
-        for rule in self.rules:
-            if rule.passes_over(tool, effects) is None:
-                if not rule.conditions:
-                    otherwise = rule.ruling
-                    break
-                rules.append(rule)
-        tested = frozenset(name for rule in rules for name in rule.conditions)
-        return Shortlist(
-            [(list(rule.tests(tool).values()), rule.ruling) for rule in rules], otherwise, tested
-        )
-
     def rule_on(self, call: Facts) -> Ruling:
-        rules, otherwise, _ = self.shortlist(call.tool, call.effects)
-        for tests, ruling in rules:
-            for test in tests:
-                if not test(call):
-                    break
-            else:
-                return ruling
-        return otherwise
+        return self.shortlist(call.tool, call.effects).rule_on(call)

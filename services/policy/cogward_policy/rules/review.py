@@ -24,21 +24,28 @@ def _only(condition: Condition, key: str) -> Any:
     return value if value and condition == ArgumentTest(**{key: value}) else None
 
 
-def _folders(name: str, condition: Condition) -> list[str]:
-    plain = [] if isinstance(condition, ArgumentTest) else written_paths(name, condition)
-    return [
-        posixpath.normpath(each) for each in listed(_only(condition, "folder")) or plain if "*" not in each
-    ]
+class _Extent:
+    """What one condition surely takes in, and what it surely keeps within."""
+
+    def __init__(self, name: str, condition: Condition) -> None:
+        plain = [] if isinstance(condition, ArgumentTest) else written_paths(name, condition)
+        folders, argv = listed(_only(condition, "folder")) or plain, getattr(condition, "argv_prefix", None)
+        self._condition = condition
+        self._whole_folders = [posixpath.normpath(each) for each in folders if "*" not in each]
+        self._paths = [posixpath.normpath(each) for each in written_paths(name, condition)]
+        self._starts = prefixes(argv) if argv else []
+        self._whole_starts = self._starts if _only(condition, "argv_prefix") else []
+
+    def takes_in(self, other: "_Extent") -> bool:
+        if self._whole_folders and other._paths:
+            return all(any(within(path, top) for top in self._whole_folders) for path in other._paths)
+        if self._whole_starts and other._starts:
+            return all(any(words[: len(s)] == s for s in self._whole_starts) for words in other._starts)
+        return self._condition == other._condition
 
 
-def _takes_in(name: str, wide: Condition, narrow: Condition | None) -> bool:
-    if narrow is None or wide == narrow:
-        return narrow is not None
-    if (outer := _folders(name, wide)) and (inner := written_paths(name, narrow)):
-        return all(any(within(posixpath.normpath(path), top) for top in outer) for path in inner)
-    if (short := _only(wide, "argv_prefix")) and (long := getattr(narrow, "argv_prefix", None)):
-        return all(any(words[: len(start)] == start for start in prefixes(short)) for words in prefixes(long))
-    return False
+def _takes_in(wide: dict[str, _Extent], narrow: dict[str, _Extent]) -> bool:
+    return all(name in narrow and extent.takes_in(narrow[name]) for name, extent in wide.items())
 
 
 def _effects_cover(early: Rule, late: Rule) -> bool:
@@ -54,7 +61,7 @@ def _effects_cover(early: Rule, late: Rule) -> bool:
 
 
 def _shadows(early: Rule, late: Rule) -> bool:
-    """Whether the earlier rule takes every call that the later one is about. In doubt, it does not."""
+    """Whether the earlier rule is about every tool that the later one is. In doubt, it does not."""
     if early.tools and "*" not in early.tools:
         named = (name in early.tools or (not _GLOB.search(name) and early.names(name)) for name in late.tools)
         if not (late.tools and all(named)):
@@ -63,8 +70,7 @@ def _shadows(early: Rule, late: Rule) -> bool:
         on_them = (s in early.servers or ("*" in early.servers and s != BUILT_IN) for s in late.servers)
         if not (late.servers and all(on_them)):
             return False
-    narrower = (_takes_in(name, wide, late.conditions.get(name)) for name, wide in early.conditions.items())
-    return all(narrower) and _effects_cover(early, late)
+    return _effects_cover(early, late)
 
 
 def _about_tool(rule: Rule, tool: Tool[Any]) -> Iterator[str]:
@@ -102,9 +108,11 @@ def _about_conditions(rule: Rule) -> Iterator[str]:
 
 def _warnings(file: Document[PolicyFile], rules: list[Rule]) -> Iterator[tuple[int, str]]:
     first_of: dict[str, Rule] = {}
+    extents = {rule: {name: _Extent(name, each) for name, each in rule.conditions.items()} for rule in rules}
     for number, rule in enumerate(rules):
         found = [*_about_tools(rule), *_about_conditions(rule)]
-        if early := next((early for early in rules[:number] if _shadows(early, rule)), None):
+        wider = (early for early in rules[:number] if _takes_in(extents[early], extents[rule]))
+        if early := next((early for early in wider if _shadows(early, rule)), None):
             found.append(f"can never match: {early.ruling.rule!r} on line {early.line} takes its calls first")
         if (first := first_of.setdefault(rule.ruling.rule, rule)) is not rule:
             found.append(
