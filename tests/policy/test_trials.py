@@ -1,15 +1,15 @@
 import json
 import re
-from pathlib import Path
 import subprocess
+from pathlib import Path
 from textwrap import indent
 
 import pytest
 
 from cogward_policy.examples import run_cases
 from cogward_policy.rules.evaluator import Policies
-from cogward_policy.rules.review import review
 from cogward_policy.rules.reading import default_text, read
+from cogward_policy.rules.review import review
 from harness.api import unique
 from harness.model import call
 from harness.server import COGWARD, clean_environment
@@ -146,3 +146,15 @@ def test_the_manuals_policy_passes_the_manuals_cases():
 
     assert review(policy, "policy").problems == []
     assert run_cases(Policies(read(policy)), cases, "cases").failed == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"tool": "x", "server": "y", "arguments": {"n": 2**70}},
+        {"tool": "nothing"},
+        {"tool": "x", "draft": {"text": "\0"}},
+    ],
+)
+def test_explain_refuses_what_it_cannot_read(api, body):
+    api.post("/policy/explain", body, expect=400)

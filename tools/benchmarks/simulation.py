@@ -20,7 +20,9 @@ _COPY = """select count(log.append(array(
 
 async def _timed(install: Install, rules: list[str]) -> tuple[float, Json]:
     draft = install.server.folder / "draft.yaml"
-    draft.write_text(default_text().replace("rules:\n", "rules:\n" + "".join(f"  - {{{r}}}\n" for r in rules)))
+    draft.write_text(
+        default_text().replace("rules:\n", "rules:\n" + "".join(f"  - {{{r}}}\n" for r in rules))
+    )
     began = time.perf_counter()
     done = await asyncio.to_thread(install.server.cli, "policy", "simulate", draft, "--json")
     return time.perf_counter() - began, json.loads(done.stdout)

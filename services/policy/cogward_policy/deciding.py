@@ -70,7 +70,7 @@ async def _decide(definitions: Definitions, caller: Caller, asked: Decide, propo
     given = None
     try:
         given = held(MISFIT, checks.parse, proposal.arguments)
-        await definitions.check_may_work(caller.person)
+        await definitions.check_may_work(caller.reader)
         tool = await tool_of(definitions, caller.agent, proposal.tool)
         held(MISFIT, checks.check, tool, given)
         if caller.agent is None:

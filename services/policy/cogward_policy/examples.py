@@ -12,6 +12,7 @@ from cogward_policy.rules.policy import DEFAULT_RULE, Policy
 from cogward_proto import catalog
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError, did_you_mean
+from cogward_proto.gears import INPUT_FILES
 from cogward_proto.policy_trials import (
     CaseResult,
     CaseResults,
@@ -38,7 +39,7 @@ _GEAR: Tool[Json] = Tool(
 def stand_in(name: str, server: str | None, original: str | None = None) -> Tool[Any]:
     """A gear or an MCP tool whose declaration is not at hand."""
     if server is None:
-        return replace(_GEAR, name=name)
+        return replace(_GEAR, name=name, paths=(INPUT_FILES,))
     effects, paths = frozenset({Effect.GOES_OUTWARD}), ("path", "paths", "source", "destination", "repo_path")
     return replace(_GEAR, name=name, server=server, original=original or name, effects=effects, paths=paths)
 

@@ -7,6 +7,7 @@ from litestar import post
 from litestar.params import JSONBody
 from litestar.response import Stream
 
+from cogward_boundaries.arguments import check_values
 from cogward_gateway.permissions import admin_only, may_own, may_view, signed_in
 from cogward_gateway.problems import problem_of
 from cogward_gateway.requests import ApiRequest
@@ -27,6 +28,11 @@ from cogward_proto.policy_trials import (
 
 _OWN = "/workspaces/{workspace:str}/policy"
 _LINES = "application/x-ndjson"
+
+
+async def _explanation(request: ApiRequest, asked: ExplainCall) -> Explanation:
+    check_values(asked.arguments)
+    return await request.ask(proto.EXPLAIN_CALL, asked)
 
 
 async def _steps(request: ApiRequest, asked: SimulatePolicy) -> AsyncIterator[Simulation]:
@@ -60,12 +66,12 @@ async def _progress(request: ApiRequest, asked: SimulatePolicy) -> Stream:
 @post("/policy/explain", guards=[signed_in], status_code=200)
 async def explain_call(request: ApiRequest, data: JSONBody[ExplainCall]) -> Explanation:
     """By the install's policy alone, for an agent that has the tool."""
-    return await request.ask(proto.EXPLAIN_CALL, data)
+    return await _explanation(request, data)
 
 
 @post(_OWN + "/explain", guards=[may_view], status_code=200)
 async def explain_workspace_call(request: ApiRequest, data: JSONBody[ExplainCall]) -> Explanation:
-    return await request.ask(proto.EXPLAIN_CALL, data)
+    return await _explanation(request, data)
 
 
 @post("/policy/test", guards=[signed_in], status_code=200)

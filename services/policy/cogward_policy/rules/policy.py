@@ -1,15 +1,15 @@
 """One policy, ready to be applied: the first rule that matches wins."""
 
 from collections import Counter
-from itertools import takewhile
-from cogward_policy.rules.heads import head_of, heads_of
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from cogward_policy.rules.conditions import Stance, call_test
 from cogward_policy.rules.facts import ALL_PATHS, Facts, kind_of
+from cogward_policy.rules.heads import head_of, heads_of
 from cogward_proto.decisions import Action, Approver, Risk
 from cogward_proto.policies import Condition
 from cogward_proto.tools import Effect, Tool
