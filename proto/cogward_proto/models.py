@@ -147,6 +147,19 @@ class SealedProviderKey(Message, frozen=True):
     sealed: bytes | None
 
 
+class TeamModels(Command, frozen=True, kw_only=True):
+    """What a team's members may use. Someone in several teams is held to the limits of all."""
+
+    models: Annotated[list[ModelName], Meta(max_length=MAX_MODELS)] | None = None  # None is any.
+    local_only: bool = False
+
+
+class LimitTeamModels(Command, frozen=True):
+    team: Line
+    limits: TeamModels
+
+
+LIMIT_TEAM_MODELS = Endpoint("registry.v1.model.limit_team", LimitTeamModels, TeamModels)
 CREATE_PROVIDER = Endpoint("registry.v1.provider.create", CreateProvider, Provider)
 UPDATE_PROVIDER = Endpoint("registry.v1.provider.update", UpdateProvider, Provider)
 DELETE_PROVIDER = Endpoint("registry.v1.provider.delete", Named, Nothing)
@@ -178,3 +191,8 @@ class ModelSaved(Event, frozen=True, kw_only=True, tag="catalog.model_saved.v1")
 
 class ModelDeleted(Event, frozen=True, kw_only=True, tag="catalog.model_deleted.v1"):
     name: str
+
+
+class TeamModelsLimited(Event, frozen=True, kw_only=True, tag="catalog.team_limited.v1"):
+    team: UUID
+    limits: TeamModels

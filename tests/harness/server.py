@@ -53,7 +53,12 @@ class Server:
         self.process, self.url, self._clients = None, None, []
         (self.roots / "default").mkdir(parents=True, exist_ok=True)
         base = {
-            "model": {"provider": "openai-compatible", "model": "scripted", "endpoint": model.url},
+            "model": {
+                "provider": "openai-compatible",
+                "model": "scripted",
+                "endpoint": model.url,
+                "discover": [model.url],
+            },
             "workspace": {"root": str(self.roots / "default"), "allowed_roots": [str(self.roots)]},
             "sandbox": "bubblewrap",
             "drain": 1,

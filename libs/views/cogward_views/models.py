@@ -6,7 +6,7 @@ import msgspec
 
 from cogward_log.database import Db
 from cogward_proto.errors import RefusedError, did_you_mean
-from cogward_proto.models import ListedModel, Model, Provider
+from cogward_proto.models import ListedModel, Model, Provider, TeamModels
 
 # Ollama sets memory aside for the whole window, so its default is one that a laptop can hold.
 _WINDOWS = {"ollama": 16_384, "openai-compatible": 128_000, "anthropic": 200_000}
@@ -35,6 +35,21 @@ async def route(db: Db, _: UUID, name: str) -> tuple[Provider, Model]:
     if provider is None:
         raise RefusedError("not_found", f"the model {name!r} has been deleted")
     return msgspec.convert(provider, Provider), found
+
+
+async def team_models(db: Db, team: UUID) -> TeamModels:
+    found = await db.fetchval("select limits from registry.team_models where team = $1", team)
+    return msgspec.convert(found or {}, TeamModels)
+
+
+async def team_limits(db: Db, _: UUID, person: UUID) -> dict[str, TeamModels]:
+    """By the name of each of the person's teams that has any."""
+    rows = await db.fetch(
+        """select t.name, l.limits from gateway.memberships m join registry.team_models l using (team)
+        join gateway.teams t on t.id = m.team where m.user_id = $1 order by 1""",
+        person,
+    )
+    return {name: msgspec.convert(limits, TeamModels) for name, limits in rows}
 
 
 def window_of(provider: Provider, model: Model) -> int:

@@ -16,7 +16,7 @@ from cogward_proto.models import MAX_MODELS, Model, ModelDeleted, ModelSaved, Pr
 from cogward_registry.agents import changed_fields
 from cogward_registry.providers import checked
 from cogward_settings.models import ModelSettings
-from cogward_views import models, providers
+from cogward_views import models, people, providers
 from cogward_views.providers import destination
 
 _CONFIGURED = "default"
@@ -91,6 +91,24 @@ async def delete_model(node: Node, caller: Caller, command: Named) -> Nothing:
             )
         await tx.append(ModelDeleted(name=name))
     return Nothing()
+
+
+@handles(proto.LIMIT_TEAM_MODELS)
+async def limit_team_models(node: Node, caller: Caller, command: proto.LimitTeamModels) -> proto.TeamModels:
+    async with change(node.db, caller, INSTALL) as tx:
+        team = await people.id_of(tx.db, "team", command.team)
+        old = await models.team_models(tx.db, team)
+        for name in set(command.limits.models or ()) - set(old.models or ()):
+            await models.model(tx.db, name)
+        if command.limits != old:
+            await tx.append(proto.TeamModelsLimited(team=team, limits=command.limits))
+    return command.limits
+
+
+@projects(proto.TeamModelsLimited)
+async def _team_limited(db: Db, record: Record[proto.TeamModelsLimited]) -> None:
+    query = "insert into registry.team_models values ($1, $2) on conflict (team) do update set limits = $2"
+    await db.execute(query, record.event.team, record.event.limits)
 
 
 @projects(ModelSaved)

@@ -1,6 +1,6 @@
 """Providers and models."""
 
-from litestar import delete, get, patch, post
+from litestar import delete, get, patch, post, put
 from litestar.params import FromPath, JSONBody
 
 from cogward_gateway.permissions import admin_only, signed_in
@@ -8,7 +8,7 @@ from cogward_gateway.requests import ApiRequest
 from cogward_proto import models as proto
 from cogward_proto.messages import Named, Nothing, Page
 from cogward_proto.models import FoundServer, ListedModel, Model, OfferedModel, Provider, ProviderTestResult
-from cogward_views import models, providers
+from cogward_views import models, people, providers
 
 _PROVIDER = "/providers/{provider:str}"
 _MODEL = "/models/{model:path}"  # Model names hold slashes.
@@ -86,3 +86,15 @@ async def update_model(
 @delete(_MODEL, guards=[admin_only])
 async def delete_model(request: ApiRequest, model: FromPath[str]) -> None:
     await request.ask(proto.DELETE_MODEL, Named(model.lstrip("/")))
+
+
+@get("/teams/{team:str}/models", guards=[signed_in])
+async def get_team_models(request: ApiRequest, team: FromPath[str]) -> proto.TeamModels:
+    return await models.team_models(request.db, await people.id_of(request.db, "team", team))
+
+
+@put("/teams/{team:str}/models", guards=[admin_only])
+async def limit_team_models(
+    request: ApiRequest, team: FromPath[str], data: JSONBody[proto.TeamModels]
+) -> proto.TeamModels:
+    return await request.ask(proto.LIMIT_TEAM_MODELS, proto.LimitTeamModels(team, data))
