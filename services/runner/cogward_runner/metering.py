@@ -76,7 +76,7 @@ async def metered_reply(
             "gen_ai.provider.name": terms.provider.kind.removesuffix("-compatible"),
             "gen_ai.request.model": terms.model.model,
             "gen_ai.agent.name": agent.name,
-            "gen_ai.usage.input_tokens": reply.usage and reply.usage.input_tokens,
-            "gen_ai.usage.output_tokens": reply.usage and reply.usage.output_tokens,
+            "gen_ai.usage.input_tokens": reply.usage.input_tokens if reply.usage else None,
+            "gen_ai.usage.output_tokens": reply.usage.output_tokens if reply.usage else None,
         })  # fmt: skip
     return reply, cost_of(terms.model.prices, reply.usage)
