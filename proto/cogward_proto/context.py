@@ -12,7 +12,8 @@ from cogward_proto.messages import Command, Event, Line, Message, Nothing, Page,
 from cogward_proto.subjects import Endpoint, Service
 from cogward_proto.tools import CHANGING, CHANGING_SETUP, READING, Effect, Tool
 
-MAX_DOCUMENT = limit("A document or an instruction", MIB, "characters", "400")
+MAX_DOCUMENT = limit("A document", MIB, "characters", "400")
+MAX_INSTRUCTION = limit("An instruction in the library", 200_000, "characters", "413")
 MAX_DOCUMENT_PATH = limit("A document's path", 600, "bytes", "400")
 MAX_NOTE = limit("A note that an agent remembers", 8000, "characters", "the call is denied")
 MAX_READ = limit("Documents that one agent reads", 5000, "documents", "its runs fail, and say why")

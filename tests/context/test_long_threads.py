@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import threading
 
@@ -196,3 +197,23 @@ def test_reasoning_is_sent_back_until_something_that_it_may_quote_is_forgotten(
     workspace.run("And on.", thread="t")
     assert secret not in thinker.asked[-1] and "Kept text." in thinker.asked[-1]
     assert not tables_holding(server, secret)
+
+
+@pytest.mark.slow
+def test_a_thread_on_a_real_ollama_outgrows_its_window_and_goes_on(start_server):
+    if not (host := os.environ.get("OLLAMA_HOST")):
+        pytest.skip("set OLLAMA_HOST to an Ollama that has the model `smol`")
+    server = start_server()
+    server.api.post(
+        "/providers", {"name": "real", "kind": "ollama", "endpoint": f"http://{host.removeprefix('http://')}"}
+    )
+    server.api.post("/models", {"provider": "real", "model": "smol", "window": 512})
+    workspace = server.workspace(model="smol")
+    settings = {"role": "Help.", "tools": [], "sampling": {"max_tokens": 8, "temperature": 0}}
+    server.api.patch(f"{workspace.path}/agents/orchestrator", settings)
+
+    # Digits take a token each, so only the provider's refusal shows that these do not fit.
+    runs = [workspace.run(f"Order {str(7**n) * 200:.200}. Answer OK.", thread="t") for n in range(1, 5)]
+
+    assert all(server.api.timeline(run, "reply") for run in runs), [run["error"] for run in runs]
+    assert any(note.get("text") for note in notes(server.api, runs, "model.summarised"))

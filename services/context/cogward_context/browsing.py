@@ -32,6 +32,7 @@ from cogward_proto.messages import Nothing, Page
 from cogward_views import document_paths as paths
 
 _EXCERPT = 300
+_BATCH = 25  # So many of the longest instructions can be read at once.
 
 
 @handles(proto.STORE_STATUS)
@@ -115,7 +116,10 @@ async def search_documents(node: Node, caller: Caller, asked: SearchDocuments) -
 
 @handles(proto.BROWSE_LIBRARY)
 async def browse_library(node: Node, _: Caller, __: Nothing) -> Page[Instruction]:
-    return Page([
-        Instruction(found.path.partition("/")[2], found.version, found.text.strip().partition("\n")[0][:200].strip())
-        for found in await node.part(store_of).read(node.db, [LIBRARY])
-    ])  # fmt: skip
+    store, items, after = node.part(store_of), [], ""
+    while batch := await store.listed(node.db, LIBRARY, after, _BATCH):
+        after = batch[-1].path
+        for found in await store.read(node.db, [listed.path for listed in batch]):
+            first_line = found.text.strip().partition("\n")[0][:200].strip()
+            items.append(Instruction(found.path.partition("/")[2], found.version, first_line))
+    return Page(items)

@@ -55,11 +55,13 @@ async def _ask(conversation: Conversation, on_text: OnText) -> tuple[list[RunEve
 
 async def _shrink(conversation: Conversation, overflow: ContextOverflowError) -> None:
     before = conversation.transcript.tokens
-    conversation.limit = min(conversation.limit, conversation.preamble.tokens + before * 2 // 3)
-    await make_room(conversation, conversation.limit)
-    if conversation.transcript.tokens >= before:
-        advice = "nothing more can be trimmed, so send less, or see what fills it with `cogward inspect`"
-        raise RefusedError("too_large", f"{overflow.message}; {advice}") from None
+    for room in (before * 2 // 3, before // 3):
+        conversation.limit = min(conversation.limit, conversation.preamble.tokens + room)
+        await make_room(conversation, conversation.limit)
+        if conversation.transcript.tokens < before:
+            return
+    advice = "nothing more can be trimmed, so send less, or see what fills it with `cogward inspect`"
+    raise RefusedError("too_large", f"{overflow.message}; {advice}") from None
 
 
 async def _keep_reasoning(conversation: Conversation, reply: ModelReplied, reasoning: Reasoning) -> None:

@@ -11,6 +11,7 @@ from cogward_log.projections import projects
 from cogward_log.records import Record
 from cogward_log.transactions import Transaction
 from cogward_proto.context import (
+    MAX_INSTRUCTION,
     DeleteDocument,
     DocumentErased,
     DocumentRef,
@@ -73,6 +74,10 @@ async def _check_new(tx: Transaction, store: Store, path: str) -> None:
 
 async def save(tx: Transaction, store: Store, command: SaveDocument) -> ListedDocument:
     path, text = paths.reachable(tx.caller, command.path), redact(command.text)
+    if context.in_library(path) and len(text) > MAX_INSTRUCTION:
+        raise RefusedError(
+            "too_large", f"an instruction has at most {MAX_INSTRUCTION:,} characters; split it"
+        )
     tx = await changing(tx, path)
     current = await store.current(tx.db, path)
     _check_version(path, current, command.if_version)
