@@ -26,7 +26,7 @@ from cogward_views.trees import Tree, fold
 
 log = logging.getLogger(__name__)
 # A runner that has not renewed its one heartbeat for this long loses all its leases.
-_LEASE = "interval '5 seconds'"
+_LEASE = "interval '4 seconds'"
 _CLAIMABLE = f"""
     select l.run, l.workspace from runner.leases l
     where not l.parked and (l.owner is null or l.owner = $1 or now() > greatest(l.claimed_at + {_LEASE},

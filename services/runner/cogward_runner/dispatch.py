@@ -26,7 +26,7 @@ from cogward_telemetry import tracing
 from cogward_views import workspaces
 from cogward_views.trees import OpenCall, OpenRun
 
-_PRESUMED_DEAD = 4  # Seconds without a listener, while NATS itself is there.
+_PRESUMED_DEAD = 3  # Seconds without a listener, while NATS itself is there.
 _MOST_ATTEMPTS = {"not_started": 40, "relinked": 6, "repeat": 6}
 _UNKNOWN = (
     "Outcome unknown: the process that ran this call stopped before it reported back. "
