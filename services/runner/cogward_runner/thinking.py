@@ -5,6 +5,7 @@ import time
 from uuid import UUID
 
 from cogward_boundaries.redaction import redact
+from cogward_log.database import PASSING_FAULTS
 from cogward_proto.calls import MAX_CALLS
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Text, new_id
@@ -88,10 +89,10 @@ class Thinker:
     async def think(self, run: OpenRun) -> tuple[list[RunEvent], ModelReplied, list[CallRequested]]:
         """The events of one step, to be committed together: notes on its prompt, the reply and its calls."""
         lease = self._lease
-        self._check_bounds(run)
-        self._used += 1
         definitions = await lease.definitions()
         await definitions.check_may_work(lease.tree.queued.user)
+        self._check_bounds(run)
+        self._used += 1
         conversation = self._conversation(run)
         pieces: list[str] = []
         sent = 0
@@ -109,6 +110,9 @@ class Thinker:
         self._streaming[run.id] = (run.steps + 1, pieces)
         try:
             notes, replied, reply = await _ask(conversation, on_text)
+        except PASSING_FAULTS:
+            self._used -= 1  # The step is tried again until the database is back.
+            raise
         finally:
             del self._streaming[run.id]
         if len(reply.calls) > MAX_CALLS:
