@@ -13,6 +13,7 @@ from cogward_proto.agents import AGENT_CREATE, AGENT_UPDATE, DELEGATE, WIRE_CREA
 from cogward_proto.calls import Place
 from cogward_proto.commands import EXECUTE_COMMAND
 from cogward_proto.files import READ_FILE, WRITE_FILE
+from cogward_proto.files import SEARCH_FILES as SEARCH
 from cogward_proto.tools import Effect, Tool
 
 PLACE = Place(workspace=NOWHERE.workspace, root="/home/me/project", hidden=[])
@@ -28,7 +29,6 @@ MCP = Tool(
     server="files",
     original="read.many",
 )
-SEARCH = replace(MCP, json_schema={"properties": {"path": {"default": "."}}}, paths=("path",), recursive=True)
 GEAR = replace(MCP, name="gear_x", server=None, original=None, effects=frozenset({Effect.RUNS_GEAR}))
 
 
@@ -92,6 +92,8 @@ def test_a_rule_on_a_folder_holds_in_every_spelling_and_for_no_neighbour(action,
         ("path: 'db/*.sql'", SEARCH, {"path": "db"}, False, True),
         ("path: 'db/*.sql'", SEARCH, {"path": "db/notes.md"}, False, False),
         ("path: '*.sql'", SEARCH, {"path": "docs"}, False, True),
+        ("paths: '*.sql'", replace(MCP, recursive=True), {"paths": ["a.md"]}, False, False),
+        ("paths: a/b/", replace(MCP, recursive=True), {"paths": ["a"]}, False, True),
         ("path: '*.md'", READ_FILE, {"path": "docs/.a.md"}, True, True),
         ("path: '*.md'", READ_FILE, {"path": "a.md/run.sh"}, False, True),
         ("path: '*.md'", READ_FILE, {"path": "a.md\n"}, False, False),

@@ -12,6 +12,7 @@ from cogward_policy.rules.reading import default_text, read
 from cogward_policy.rules.review import review
 from harness.api import unique
 from harness.model import call
+from harness.prompt import prompt_on
 from harness.server import COGWARD, clean_environment
 
 OWN = """\
@@ -158,3 +159,10 @@ def test_the_manuals_policy_passes_the_manuals_cases():
 )
 def test_explain_refuses_what_it_cannot_read(api, body):
     api.post("/policy/explain", body, expect=400)
+
+
+def test_a_simulation_shows_a_progress_bar_at_a_terminal(server, past, tmp_path):
+    (tmp_path / "draft.yaml").write_text(OWN)
+    with prompt_on(server, "policy", "simulate", tmp_path / "draft.yaml", "-w", past.name) as terminal:
+        terminal.expect("0 of 8 recorded calls")
+        assert "####]  100%" in terminal.text

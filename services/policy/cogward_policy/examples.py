@@ -1,10 +1,11 @@
 """Explaining and testing calls that a person made up. No I/O, so `policy test` works offline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 from cogward_boundaries import arguments as checks
+from cogward_boundaries.mcp_tools import alias, names_a_path
 from cogward_policy.boundaries import MISFIT, BoundaryError, bounded, held
 from cogward_policy.rules.evaluator import Policies, evaluate
 from cogward_policy.rules.facts import NOWHERE, Facts
@@ -36,17 +37,30 @@ _GEAR: Tool[Json] = Tool(
 )
 
 
-def stand_in(name: str, server: str | None, original: str | None = None) -> Tool[Any]:
-    """A gear or an MCP tool whose declaration is not at hand."""
+def stand_in(
+    name: str, server: str | None, original: str | None = None, given: Iterable[str] = ()
+) -> Tool[Any]:
+    """A gear, or a tool of a stdio MCP server, whose declaration is not at hand. `given` names its arguments."""
     if server is None:
         return replace(_GEAR, name=name, paths=(INPUT_FILES,))
-    effects, paths = frozenset({Effect.GOES_OUTWARD}), ("path", "paths", "source", "destination", "repo_path")
-    return replace(_GEAR, name=name, server=server, original=original or name, effects=effects, paths=paths)
+    paths = tuple(each for each in given if names_a_path(each) or each in ("source", "destination"))
+    effects = frozenset({Effect.WRITES_FILES, Effect.GOES_OUTWARD})
+    return replace(
+        _GEAR,
+        name=name,
+        server=server,
+        original=original or name,
+        effects=effects,
+        paths=paths,
+        recursive=bool(paths),
+    )
 
 
 def known_tool(example: ExampleCall) -> Tool[Any]:
-    if example.server is not None or example.tool.startswith("gear_"):
-        return stand_in(example.tool, example.server)
+    if example.server is not None:
+        return stand_in(alias(example.server, example.tool), example.server, example.tool, example.arguments)
+    if example.tool.startswith("gear_"):
+        return stand_in(example.tool, None)
     tools = {name: tool for name, tool in catalog.tools().items() if tool.audience != "people"}
     if example.tool not in tools:
         hint = did_you_mean(example.tool, tools) or "; for an MCP tool, name its server"

@@ -22,6 +22,7 @@ from cogward_proto.tools import Effect, Json, Tool
 from cogward_views.definitions import DefinitionsCache
 from cogward_views.toolsets import untrimmed
 
+_USUAL_PATHS = ("path", "paths", "source", "destination", "repo_path")
 DECIDED = catalog.tag_of(CallDecided)
 
 
@@ -85,6 +86,6 @@ class Surroundings:
             definitions = await self._node.part(DefinitionsCache).current(workspace)
             found = (await untrimmed(definitions, definitions.agent(UUID(decided.agent)))).get(decided.tool)
         if found is None or (found.server, found.original) != (decided.server, decided.original):
-            found = stand_in(decided.tool, decided.server, decided.original)
+            found = stand_in(decided.tool, decided.server, decided.original, _USUAL_PATHS)
         self._granted[workspace, decided.tool] = found
         return found

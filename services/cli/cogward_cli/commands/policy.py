@@ -12,7 +12,7 @@ from cogward_boundaries import arguments as checks
 from cogward_cli import local, policy_reports
 from cogward_cli.client import connect, find_server, path
 from cogward_cli.main import EXIT_CODES, FAILED, OPTIONS
-from cogward_cli.output import safe, say, table
+from cogward_cli.output import Column, note, say, table, when
 from cogward_cli.policy_reports import counted
 from cogward_policy import examples
 from cogward_policy.rules.evaluator import Policies
@@ -46,10 +46,6 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _print(lines: Iterable[str], value: object) -> None:
     say("\n".join(lines), value)
-
-
-def _warn(text: str) -> None:
-    click.echo(safe(text), err=True)
 
 
 def _install_policy(file: Path | None) -> Json:
@@ -97,16 +93,16 @@ def show(workspace: str | None, version: int | None, default: bool) -> None:
     found = {"text": default_text()} if default else connect().get(_at(workspace), version=version)
     say((found["text"] or "# This workspace has no policy of its own.").rstrip("\n"), found)
     if found.get("problem"):
-        _warn(f"warning: {found['problem']}")
+        note(f"warning: {found['problem']}")
 
 
 @command.command()
 @_scope
 def history(workspace: str | None) -> None:
     """List a policy's versions, newest first."""
-    columns = {
+    columns: dict[str, Column] = {
         "version": "version",
-        "saved": "saved_at",
+        "saved": lambda version: when(version["saved_at"]),
         "by": "saved_by",
         "source": "source",
         "file": "path",
@@ -123,7 +119,7 @@ def _save(workspace: str | None, draft: Json, replaces: int | None) -> None:
         saved,
     )
     for problem in client.post(_at(workspace, "check"), draft)["problems"] if draft["text"] else ():
-        _warn(f"warning: {problem['message']}")
+        note(f"warning: {problem['message']}")
 
 
 @command.command("set")

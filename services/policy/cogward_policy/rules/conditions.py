@@ -26,6 +26,7 @@ class Stance:
     kind: Kind
     wary: bool
     recursive: bool = False  # The call reaches everything below the path.
+    walks: bool = False  # It is known to read the files there; of an MCP tool, that is only possible.
 
 
 def listed(value: Any) -> list[Any]:
@@ -90,7 +91,9 @@ def _glob(written: str, stance: Stance) -> Test:
         top, deep = globs.fixed_folder(glob), "**" in glob
 
         def reaches(path: str) -> bool:
-            could_hold_one = within(path, top) and (deep or path.count("/") < glob.count("/"))
+            could_hold_one = (
+                stance.walks and within(path, top) and (deep or path.count("/") < glob.count("/"))
+            )
             return could_hold_one or within(top, path) or matches(path)
 
         return _on_path(reaches, written, stance)

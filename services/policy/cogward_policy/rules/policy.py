@@ -68,13 +68,13 @@ class Rule:
                 return f"the call also has the effect {', '.join(sorted(more))}"
         return None
 
+    def _stance(self, tool: Tool[Any], name: str) -> Stance:
+        kind = kind_of(tool, name)
+        return Stance(kind, self.wary, recursive=tool.recursive and kind == "path", walks=tool.server is None)
+
     def tests(self, tool: Tool[Any]) -> dict[str, Callable[[Facts], bool]]:
-        kinds = {name: kind_of(tool, name) for name in self.conditions}
         return {
-            name: call_test(
-                name, self.conditions[name], Stance(kind, self.wary, tool.recursive and kind == "path")
-            )
-            for name, kind in kinds.items()
+            name: call_test(name, each, self._stance(tool, name)) for name, each in self.conditions.items()
         }
 
     def mismatch(self, call: Facts) -> str | None:
