@@ -36,8 +36,13 @@ def _texts(code: GearCode | None) -> dict[str, str]:
     }
 
 
+def _lines(text: str) -> list[str]:
+    """Only a line feed ends a line, so that any other character shows as a change."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 def _change(path: str, old: str, new: str) -> list[str]:
-    before, after = old.split("\n") if old else [], new.split("\n") if new else []
+    before, after = _lines(old), _lines(new)
     if max(len(old), len(new)) <= MAX_GEAR_DIFF:
         hunks = list(difflib.unified_diff(before, after, lineterm=""))[2:]
     else:

@@ -9,7 +9,7 @@ import msgspec
 from cogward_cli.client import Client, connect, path, workspace_option
 from cogward_cli.gear_files import source_of
 from cogward_cli.main import FAILED, OPTIONS
-from cogward_cli.output import note, print_json, safe, say, table
+from cogward_cli.output import Column, note, print_json, safe, say, table, when
 from cogward_cli.sockets import socket_to
 from cogward_proto.errors import RefusedError
 from cogward_proto.tools import Json
@@ -116,7 +116,12 @@ def show(name: str, version: int | None) -> None:
 @click.argument("name")
 def versions(name: str) -> None:
     """A gear's versions."""
-    columns = {"version": "version", "state": "state", "saved": "created_at", "digest": "digest"}
+    columns: dict[str, Column] = {
+        "version": "version",
+        "state": "state",
+        "saved": lambda v: when(v["created_at"]),
+        "digest": "digest",
+    }
     table(connect().items(path("gears", name, "versions")), columns)
 
 
@@ -242,8 +247,8 @@ def grants(workspace: str) -> None:
 @click.option("--limit", default=20, show_default=True)
 def runs(name: str, limit: int) -> None:
     """A gear's latest runs. --json has their output."""
-    columns = {
-        "at": "at",
+    columns: dict[str, Column] = {
+        "at": lambda run: when(run["at"]),
         "version": "version",
         "dry": "dry_run",
         "outcome": "outcome",

@@ -17,7 +17,7 @@ from websockets.sync.client import ClientConnection
 
 from cogward_cli.client import connect, path, workspace_option
 from cogward_cli.main import OPTIONS
-from cogward_cli.output import note, say, table
+from cogward_cli.output import note, say, table, when
 from cogward_cli.sockets import socket_to
 from cogward_proto.terminals import TerminalExit, TerminalSize
 
@@ -81,7 +81,7 @@ def command(workspace: str, scratch: bool, attach: str | None, list_: bool, clos
     if list_:
         table(
             client.items(terminals),
-            {"id": "id", "scratch": "scratch", "opened": "opened_at"},
+            {"id": "id", "scratch": "scratch", "opened": lambda each: when(each["opened_at"])},
             "No terminals.",
         )
         return 0
