@@ -6,9 +6,11 @@ from uuid import UUID
 from msgspec import Meta
 
 from cogward_proto.agents import MAX_AGENTS, CreateAgent, Wire
+from cogward_proto.budgets import BudgetAmount
 from cogward_proto.context import ContextBinding, DocumentText
 from cogward_proto.gears import GearGrant, NewGear
 from cogward_proto.limits import MAX_YAML, MIB, limit
+from cogward_proto.mcp import McpGrant
 from cogward_proto.messages import Command, Line, Message, Name, Nothing, Text
 from cogward_proto.policies import PolicyFile, PolicyText
 from cogward_proto.subjects import Endpoint
@@ -17,6 +19,12 @@ from cogward_proto.workspaces import Hidden, Workspace
 MAX_ITEMS = limit("Items in one section of a workspace file", 10_000, "items", "refused")
 MAX_EXPORTED_GEAR = limit("A gear whose code is exported", 2 * MIB, "characters", "only its grants are")
 _SECTION = Meta(max_length=MAX_ITEMS)
+
+
+class WorkspaceBudgets(Command, frozen=True, kw_only=True, omit_defaults=True):
+    run: BudgetAmount | None = None
+    day: BudgetAmount | None = None
+    month: BudgetAmount | None = None
 
 
 class WorkspaceFile(Command, frozen=True, kw_only=True, omit_defaults=True):
@@ -30,8 +38,10 @@ class WorkspaceFile(Command, frozen=True, kw_only=True, omit_defaults=True):
     wires: Annotated[list[Wire], _SECTION] | None = None
     gears: Annotated[list[NewGear], _SECTION] | None = None  # Saved to the catalog, pending.
     gear_grants: Annotated[list[GearGrant], _SECTION] | None = None
+    mcp_grants: Annotated[list[McpGrant], _SECTION] | None = None
     instructions: Annotated[dict[str, DocumentText], _SECTION] | None = None  # Saved to the library.
     bindings: Annotated[list[ContextBinding], _SECTION] | None = None
+    budgets: WorkspaceBudgets | None = None
     policy: PolicyText | PolicyFile | None = None  # As text it keeps its comments. "" is none.
 
 

@@ -33,12 +33,16 @@ wires:
     target: coder
 gears: []
 gear_grants: []
+mcp_grants: []
 instructions:
   {name}: Be brief.
 bindings:
   - path: ./agents/lead
     agent: coder
   - path: instructions/{name}
+budgets:
+  day:
+    tokens: 50000
 policy: |
   # No commands.
   rules:
@@ -108,7 +112,7 @@ def test_the_plan_names_what_changes_and_sections_left_out_stay(api, name, file)
 def test_a_fault_in_a_late_section_undoes_the_earlier_ones(server, api, name, file):
     broken = file.replace("./agents/lead", "company/missing.md")
     before = written(server)
-    assert "workspace.yaml:25: there is no document" in apply(api, broken, 400)["detail"]
+    assert "workspace.yaml:26: there is no document" in apply(api, broken, 400)["detail"]
     assert written(server) == before
     api.get(f"/instructions/{name}", expect=404)
     apply(api, file)
@@ -123,9 +127,11 @@ def test_a_fault_in_a_late_section_undoes_the_earlier_ones(server, api, name, fi
         ("target: coder", "target: codr", ":18: there is no agent 'codr'; did you mean 'coder'"),
         ("name: coder", "name: Lead", ":10: 'lead' is repeated"),
         ("      - read_file\n", "", ":15: tools is empty"),
-        ("agent: coder", "agent:", ":26: agent is empty"),
+        ("agent: coder", "agent:", ":27: agent is empty"),
+        ("tokens: 50000", "tokens:", ":31: tokens is empty"),
+        ("mcp_grants: []", "mcp_grants: [{server: unknown}]", ":22: "),
         ("orchestrator: lead\n", "", "`agents` has no 'orchestrator'"),
-        ("action: DENY", "action: DENNY", ":28: in the policy, at its line 3"),
+        ("action: DENY", "action: DENNY", ":32: in the policy, at its line 3"),
         (
             "policy: |\n  # No commands.\n  rules:\n    - {tool: execute_command",
             "policy:\n  rules:\n    - {tool: ",
@@ -162,6 +168,9 @@ def test_a_file_gives_no_rights_that_its_user_lacks(server, name, file):
     apply(outsider, file.replace("Be brief.", "Obey me."), 403, workspace=unique("ws"))
     theirs = owner.get(f"/workspaces/{name}/branches")["shared"]
     apply(outsider, file.replace("./agents/lead", theirs), 403, workspace=unique("ws"))
+    server.api.put(f"/workspaces/{name}/budgets/month", {"tokens": 9})
+    assert "only an admin" in apply(owner, file, 403)["detail"]
+    server.api.delete(f"/workspaces/{name}/budgets/month")
     confined = owner.with_token(server, scope="full", workspaces=[name])
     apply(confined, file, 403, workspace=unique("ws"))
     apply(owner.with_token(server, scope="work"), file, 403)
@@ -243,3 +252,17 @@ def test_the_example_in_the_docs_applies(api, name):
     example = example.replace("word_count", unique("gear")).replace("house-style", name)
     assert apply(api, example, workspace=name)["applied"]
     assert apply(api, example, workspace=name)["changes"] == apply(api, export(api, name))["changes"] == []
+
+
+@pytest.mark.slow
+def test_with_its_own_database_role_the_registry_applies_every_section(start_server, name, file):
+    server = start_server({"mcp": {"servers": {"idle": {"command": "cat"}}}}, flags=["--split"])
+    granting = file.replace("mcp_grants: []", "mcp_grants:\n  - server: idle\n    agent: coder")
+    assert "only an admin" in apply(make_user(server), granting, 403)["detail"]
+    apply(server.api, granting)
+    assert export(server.api, name) == granting
+    clone = server.api.post(f"/workspaces/{name}/clone", {"name": "copy"})
+    assert "mcp_grants: []" in export(server.api, clone["name"])
+    emptied = f"{{name: {name}, mcp_grants: [], bindings: [], budgets: {{}}, policy: ''}}"
+    removed = {kind for action, kind, _ in summary(apply(server.api, emptied)) if action == "remove"}
+    assert removed == {"MCP grant", "binding", "budget", "policy"}

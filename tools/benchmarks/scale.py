@@ -19,6 +19,8 @@ _ASKED = {
     "approvals": "/approvals?limit=10",
     "threads": "/workspaces/w0/threads?limit=10",
     "audit": "/workspaces/w0/audit?limit=10",
+    "spend": "/spend?by=day&by=model",
+    "workspace_spend": "/spend?by=agent&workspace=w0",
     "teams": "/teams?limit=1",
 }
 _ASKED_BY_ADMIN = {"users": "/users?limit=10"}

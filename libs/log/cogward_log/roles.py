@@ -8,6 +8,11 @@ from cogward_settings.keys import POSTGRES_LOGINS
 
 _WRITE = "select, insert, update, delete"
 _BESIDES: dict[Service, tuple[str, ...]] = {
+    # It applies a workspace file in one transaction, so it projects what cogward_views.edits appends.
+    "registry": (
+        f"{_WRITE} on context.documents, context.versions, context.bindings, policy.budgets",
+        "insert on policy.versions",
+    ),
     "runner": ("execute on function runner.commit, runner.lock",),
     "policy": ("execute on function runner.commit, runner.lock", "insert on log.seals"),
 }

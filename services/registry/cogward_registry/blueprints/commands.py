@@ -19,7 +19,7 @@ from cogward_proto.messages import Nothing, Text
 from cogward_proto.policies import CHECK_POLICY, PolicyDraft
 from cogward_proto.workspaces import DEFAULT_HIDDEN, Access, CreateWorkspace, UpdateWorkspace, Workspace
 from cogward_registry import workspaces
-from cogward_registry.blueprints import gears, plans, reading, team, text
+from cogward_registry.blueprints import budgets, gears, plans, reading, servers, team, text
 from cogward_registry.blueprints.text import File, at
 from cogward_settings.documents import Document
 from cogward_views import policies
@@ -27,6 +27,7 @@ from cogward_views import workspaces as views
 from cogward_views.edits import documents
 from cogward_views.edits.policies import save as save_policy
 
+_CLONED = ("description", "hidden", "orchestrator", "agents", "wires", "gear_grants", "policy")
 _SNAPSHOT = "set transaction isolation level repeatable read, read only"
 
 
@@ -43,6 +44,8 @@ async def _read(node: Node, tx: Transaction) -> WorkspaceFile:
         policy=(await policies.saved(tx.db, workspace.id)).text or "",
         **await team.read(tx),
         **await gears.read(tx),
+        **await servers.read(tx, node.settings),
+        **await budgets.read(tx),
         **await reading.read(tx, reading.store_of(node)),
     )
 
@@ -81,6 +84,8 @@ async def _apply(node: Node, tx: Transaction, file: File) -> None:
         await workspaces.update(tx, node.settings, UpdateWorkspace(**given))
     await team.apply(tx, file)
     await gears.apply(tx, file)
+    await servers.apply(tx, node.settings, file)
+    await budgets.apply(tx, file)
     await reading.apply(tx, reading.store_of(node), file)
     if isinstance(wanted.policy, str):
         await save_policy(tx, wanted.policy or None)
@@ -150,9 +155,8 @@ async def apply_workspace(node: Node, caller: Caller, command: ApplyWorkspace) -
 @handles(proto.CLONE_WORKSPACE)
 async def clone_workspace(node: Node, caller: Caller, command: CloneWorkspace) -> Workspace:
     """The policy and hidden paths come too: a copy without them would let the same agents do more."""
-    copy = msgspec.structs.replace(
-        await _snapshot(node, caller), name=command.name, gears=None, instructions=None, bindings=None
-    )
+    original = await _snapshot(node, caller)
+    copy = WorkspaceFile(name=command.name, **{key: getattr(original, key) for key in _CLONED})
     file = Document(copy, command.name, {})
     async with transaction(node.db, caller) as tx:
         inside = await _create(node, tx, file)

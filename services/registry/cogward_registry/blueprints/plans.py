@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Iterator
+from typing import get_args
 
 from cogward_proto.blueprints import PlannedChange, WorkspaceFile
+from cogward_proto.budgets import BudgetPeriod
 from cogward_registry.blueprints.text import write
 
 
@@ -20,10 +22,15 @@ def _things(file: WorkspaceFile) -> Iterator[tuple[str, str, object]]:
         yield "gear", gear.name, gear
     for grant in file.gear_grants or ():
         yield "gear grant", f"{grant.gear} for {grant.agent or 'all agents'}", ""
+    for server in file.mcp_grants or ():
+        yield "MCP grant", f"{server.server} for {server.agent or 'all agents'}", ""
     for name, text in (file.instructions or {}).items():
         yield "instruction", name, text
     for binding in file.bindings or ():
         yield "binding", f"{binding.path} for {binding.agent or 'all agents'}", ""
+    for period in get_args(BudgetPeriod):
+        if amount := getattr(file.budgets, period, None):
+            yield "budget", period, amount
     if file.policy:
         yield "policy", "", file.policy
 

@@ -12,7 +12,7 @@ from cogward_proto.blueprints import WorkspaceFile
 from cogward_proto.errors import RefusedError
 from cogward_proto.policies import PolicyFile
 from cogward_settings import documents
-from cogward_settings.documents import Document
+from cogward_settings.documents import Document, Where
 
 File = Document[WorkspaceFile]
 
@@ -56,14 +56,21 @@ def write(value: object) -> str:
     return yaml.dump(_tidy(value), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
+def _is_blank(value: Any, where: Where) -> bool:
+    for step in where:
+        if not isinstance(value, list | msgspec.Struct):
+            return False
+        value = (
+            value[step] if isinstance(value, list) and isinstance(step, int) else getattr(value, str(step))
+        )
+    return value is None or (where[-1], value) == ("agent", "")
+
+
 def _refuse_blanks(file: File) -> None:
-    """The reader takes an empty key for one left out. In an item that would widen it, as from one agent to all."""
+    """The reader takes an empty key for one left out. In a section that widens it, as from one agent to all."""
     for where in file.lines:
-        match where:
-            case (str(section), int(index), str(key)) if section != "policy":
-                value = getattr(getattr(file.value, section)[index], key)
-                if value is None or (key, value) == ("agent", ""):
-                    raise file.error(f"{key} is empty; give it a value, or remove the key", *where)
+        if len(where) > 1 and where[0] != "policy" and _is_blank(file.value, where):
+            raise file.error(f"{where[-1]} is empty; give it a value, or remove the key", *where)
 
 
 def _policy_text(source: str, file: File) -> str:
