@@ -1,6 +1,8 @@
 """A model server that sends exactly the bytes that a test queues, and streams in each provider's format."""
 
 import json
+import ssl
+import subprocess
 import threading
 import time
 from collections import deque
@@ -62,6 +64,14 @@ def anthropic_events(*blocks, stop="end_turn", usage=None):
     return b"".join(b"event: %b\n%b" % (one["type"].encode(), events(one)) for one in sent)
 
 
+def self_signed(path):
+    """Write a key and a certificate for 127.0.0.1 to one file."""
+    options = "-x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -addext subjectAltName=IP:127.0.0.1"
+    command = ["openssl", "req", *options.split(), "-subj", f"/CN={path.stem}", "-keyout", "-"]
+    path.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+    return path
+
+
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -96,9 +106,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class MockProvider(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.answers, self.pages, self.seen = deque(), {}, []
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.provider import MockProvider, add_model
+from harness.provider import MockProvider, add_model, self_signed
 
 
 @pytest.fixture
@@ -10,9 +10,14 @@ def mock():
 
 
 @pytest.fixture(scope="module")
-def own(start_server):
+def trusted(tmp_path_factory):
+    return self_signed(tmp_path_factory.mktemp("tls") / "trusted.pem")
+
+
+@pytest.fixture(scope="module")
+def own(start_server, trusted):
     """These tests fill the catalog, so they keep off the shared server."""
-    return start_server(env={"TEST_MODEL_KEY": "sk-from-the-environment"})
+    return start_server(env={"TEST_MODEL_KEY": "sk-from-the-environment", "SSL_CERT_FILE": str(trusted)})
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from harness.provider import (
     events,
     ollama_lines,
     openai_text,
+    self_signed,
 )
 from harness.tables import read_models
 
@@ -142,6 +143,15 @@ def test_the_deadline_follows_tokens_and_not_keep_alives(served):
     assert workspace.run("Go.")["output"] == "Done."
 
 
+def test_a_server_must_have_a_trusted_certificate(own, trusted, tmp_path):
+    with MockProvider(trusted) as good, MockProvider(self_signed(tmp_path / "stranger.pem")) as bad:
+        good.answers.append(openai_text("Done."))
+        runs = [own.workspace(model=add_model(own, one.url)["name"]).run("Go.") for one in (good, bad)]
+    assert runs[0]["output"] == "Done."
+    assert "certificate" in runs[1]["error"]
+    assert not bad.seen
+
+
 def test_a_redirect_is_not_followed(served):
     with MockProvider() as elsewhere:
         run = served(OPENAI, Answer(b"", 307, {"location": elsewhere.url})).run("Go.")
@@ -153,6 +163,8 @@ def test_an_ollama_model_that_runs_elsewhere_gets_no_prompt_until_that_is_allowe
     mock.pages["/api/show"] = {"remote_host": "https://far.example"}
     assert "allow_remote" in served("ollama").run("Secret.")["error"]
     assert "allow_remote" in served(OPENAI, model={"model": "big:120b-cloud"}).run("Secret.")["error"]
+    mock.pages = {"/api/tags": {"models": [{"name": "M:latest", "remote_host": "https://far.example"}]}}
+    assert "allow_remote" in served("ollama").run("Secret.")["error"]
     assert not mock.chats
     assert served("ollama", ollama_lines({"content": "Hi."}), allow_remote=True).run("Go.")["output"] == "Hi."
 

@@ -90,6 +90,26 @@ def test_unknown_usage_counts_as_all_that_was_reserved_and_a_refusal_as_nothing(
     assert used(workspace) > BIG[1]
 
 
+def test_a_cancelled_call_stays_counted_and_blocks_nobody(own, model):
+    workspace, gate = with_long_replies(own.workspace()), threading.Event()
+    prompt = model.script(Reply("Slow reply.", gate=gate))
+    own.api.put(f"{workspace.path}/budgets/day", {"tokens": 150_000})
+    run = workspace.start(prompt)
+    eventually(lambda: model.requests(prompt))
+    own.api.post(f"/runs/{run['id']}/cancel")
+    assert workspace.run(model.script("Done."))["status"] == "succeeded"
+    gate.set()
+    assert used(workspace) > BIG[1]
+
+
+def test_a_prompt_that_the_provider_has_counted_is_not_reserved_by_its_bytes_again(own, model):
+    workspace = own.workspace()
+    own.api.put(f"{workspace.path}/budgets/run", {"tokens": 30_000})
+    step = Reply(calls=[call("list_directory", path=".")], usage=(5000, 10))
+    assert workspace.run("word " * 4000 + model.script(step, step, step, "Done."))["output"] == "Done."
+
+
+@pytest.mark.slow
 def test_a_call_whose_runner_dies_stays_counted_and_blocks_nobody(start_server, model):
     server, gate = start_server(), threading.Event()
     workspace = with_long_replies(server.workspace())

@@ -11,6 +11,7 @@ import httpx
 
 from cogward_node.node import Node
 from cogward_proto.agents import Sampling
+from cogward_proto.errors import RefusedError
 from cogward_proto.models import MAX_RETRY_WAIT, Model, Provider
 from cogward_proto.prompts import Prompt
 from cogward_runner.models.connections import NETWORK_FAULTS, unreachable
@@ -76,10 +77,12 @@ async def ask_once(
                 ) from None
         if text := reader.close():
             await on_text(text)
+        reply = reader.reply()
     except ModelError as error:
         error.billable = accepted
         raise
-    reply = reader.reply()
+    except RecursionError:
+        raise RefusedError("too_large", "the model's reply is nested too deep") from None
     if reply.reasoning:
         reply.reasoning["by"] = to.stamp
     return reply

@@ -44,4 +44,7 @@ def function_tool(tool: ToolOffer, _: Addressee) -> bytes:
 def body(fields: Json, tools: list[bytes], messages: list[bytes]) -> bytes:
     """Servers refuse an empty list of tools, so it is left out."""
     offered = b',"tools":[%b]' % b",".join(tools) if tools else b""
-    return b"".join((encode(fields)[:-1], offered, b',"messages":[', b",".join(messages), b"]}"))
+    parts = [*messages] or [b""]  # The frame goes on the two ends, so that the history is copied once.
+    parts[0] = b'%b%b,"messages":[%b' % (encode(fields)[:-1], offered, parts[0])
+    parts[-1] += b"]}"
+    return b",".join(parts)

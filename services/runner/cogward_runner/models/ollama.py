@@ -17,6 +17,15 @@ from cogward_views.models import window_of
 CHAT, MODELS, SHOW = "/api/chat", "/api/tags", "/api/show"
 
 
+class Listed(Struct):
+    name: str = ""
+    remote_host: str | None = None
+
+
+class Tags(Struct):
+    models: list[Listed] | None
+
+
 def _messages(turn: Turn, to: Addressee) -> bytes:
     if isinstance(turn, UserTurn):
         return encode({"role": "user", "content": turn.text})

@@ -17,6 +17,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Named, Nothing, Page
 from cogward_proto.models import FoundServer, Model, OfferedModel, Provider, ProviderKind, ProviderTestResult
 from cogward_proto.prompts import Prompt, UserTurn
+from cogward_runner.models import ollama
 from cogward_runner.models.asking import ask_once
 from cogward_runner.models.connections import Connections
 from cogward_runner.models.servers import ModelServer, ModelServers, is_cloud_name
@@ -29,25 +30,27 @@ _WELL_KNOWN = [f"http://127.0.0.1:{port}" for port in (11434, 1234, 8080, 8000, 
 
 
 class _Entry(msgspec.Struct):
-    id: str = ""
-    name: str | None = None
-    remote_host: str | None = None
+    id: str
     max_model_len: int | None = None
     context_length: int | None = None
     max_input_tokens: int | None = None
 
-    def offer(self) -> OfferedModel:
-        name = self.id or self.name or ""
-        window = self.max_model_len or self.context_length or self.max_input_tokens
-        return OfferedModel(name, bool(self.remote_host) or is_cloud_name(name), window)
-
-
-class _OllamaList(msgspec.Struct):
-    models: list[_Entry] | None
+    @property
+    def window(self) -> int | None:
+        return self.max_model_len or self.context_length or self.max_input_tokens
 
 
 class _List(msgspec.Struct):
     data: list[_Entry] | None
+
+
+def _offers_in(listed: bytes, kind: ProviderKind) -> list[OfferedModel]:
+    if kind == "ollama":
+        tags = msgspec.json.decode(listed, type=ollama.Tags).models or ()
+        return [OfferedModel(one.name, bool(one.remote_host) or is_cloud_name(one.name)) for one in tags]
+    found: _List | list[_Entry] = msgspec.json.decode(listed, type=_List | list[_Entry])
+    entries = found if isinstance(found, list) else found.data or ()
+    return [OfferedModel(one.id, is_cloud_name(one.id), one.window) for one in entries]
 
 
 async def offers(server: ModelServer, seconds: float = 20) -> list[OfferedModel]:
@@ -55,17 +58,12 @@ async def offers(server: ModelServer, seconds: float = 20) -> list[OfferedModel]
     try:
         async with asyncio.timeout(seconds):
             listed = await server.fetch(server.format.models) or b""
-        if provider.kind == "ollama":
-            entries = msgspec.json.decode(listed, type=_OllamaList).models
-        else:
-            found: _List | list[_Entry] = msgspec.json.decode(listed, type=_List | list[_Entry])
-            entries = found if isinstance(found, list) else found.data
+        return _offers_in(listed, provider.kind)
     except TimeoutError:
         raise RefusedError("unavailable", f"no answer from {provider.endpoint} in {seconds:g} s") from None
     except (ValueError, RecursionError):
         message = f"{provider.endpoint} gave no list of models; check that it is of the kind {provider.kind}"
         raise RefusedError("unavailable", message) from None
-    return [entry.offer() for entry in entries or () if entry.id or entry.name]
 
 
 async def _ignore(_: str | None) -> None:

@@ -48,10 +48,6 @@ FORMATS: dict[ProviderKind, Format] = {
 }
 
 
-class _Shown(msgspec.Struct):
-    remote_host: str | None = None
-
-
 def chunks_of(response: httpx.Response) -> AsyncIterable[bytes]:
     return cast(AsyncIterable[bytes], response.stream)
 
@@ -105,17 +101,24 @@ class ModelServer:
             raise RemoteModelError(f"the model {model}")
         if self.provider.kind != "ollama" or self._local_until.get(model, 0) > time.monotonic():
             return
-        shown = await self.fetch(ollama.SHOW, encode({"model": model}), or_missing=True)
         try:
-            host = shown and msgspec.json.decode(shown, type=_Shown).remote_host
-        except ValueError:
+            host = await self._remote_host(model)
+        except (ValueError, RecursionError):
             raise ModelError(
                 "unavailable", f"{self._base} does not answer as Ollama does; check it"
             ) from None
         if host:
             raise RemoteModelError(f"the model {model}, which runs at {quoted(host)},")
-        if shown:
-            self._local_until[model] = time.monotonic() + _TRUST_LOCAL_FOR
+        self._local_until[model] = time.monotonic() + _TRUST_LOCAL_FOR
+
+    async def _remote_host(self, model: str) -> str | None:
+        if shown := await self.fetch(ollama.SHOW, encode({"model": model}), or_missing=True):
+            return msgspec.json.decode(shown, type=ollama.Listed).remote_host
+        # A reverse proxy in front of Ollama may pass only some paths.
+        tags = await self.fetch(ollama.MODELS, or_missing=True)
+        listed = msgspec.json.decode(tags, type=ollama.Tags).models if tags else None
+        names = (model.lower(), f"{model.lower()}:latest")
+        return next((one.remote_host for one in listed or () if one.name.lower() in names), None)
 
 
 class ModelServers:
