@@ -18,6 +18,7 @@ def machine(tmp_path_factory, model):
         "model": {"provider": "openai-compatible", "model": "scripted", "endpoint": model.url},
         "workspace": {"root": str(home / "mine")},
         "sandbox": "bubblewrap",
+        "drain": 1,
     }
     return Machine(home, model, config)
 
@@ -92,3 +93,15 @@ def test_a_config_other_than_the_running_servers_is_refused(server, workspace, t
     (tmp_path / "strict.yaml").write_text("")
     done = server.cli("run", "--config", tmp_path / "strict.yaml", "-w", workspace.name, "Hello", expect=6)
     assert str(server.config) in done.stderr
+
+
+@pytest.mark.slow
+def test_a_waiting_run_goes_on_under_the_config_that_it_began_with(tmp_path, model):
+    machine = Machine(tmp_path, model)
+    folder = machine.folder("shop", **{"a.txt": "private"})
+    (tmp_path / "policy.yaml").write_text("rules: [{tool: write_file, action: PROMPT}]")
+    (tmp_path / "strict.yaml").write_text("policy: {path: policy.yaml}\nsandbox: bubblewrap\n")
+    prompt = model.script(call("write_file", path="b.txt", content="b"), call("read_file", path="a.txt"))
+    waiting = machine.cli("run", "--config", "../strict.yaml", "--json", prompt, cwd=folder, expect=3)
+    approval = json.loads(waiting.stdout)["approvals"][0]["id"]
+    assert "DENY   read_file" in machine.cli("approvals", "approve", approval).stderr

@@ -1,5 +1,4 @@
 import json
-import os
 import signal
 import subprocess
 import threading
@@ -95,17 +94,16 @@ def test_given_a_database_and_a_nats_it_starts_neither(own, model, tmp_path):
 
 def test_a_port_that_is_taken_is_named_and_nothing_is_left(tmp_path, model):
     machine = Machine(tmp_path, model, {"sandbox": "bubblewrap"})
-    done = machine.cli("up", "--listen", f"127.0.0.1:{model.server_port}", expect=7)
+    done = machine.cli("up", "--listen", f"127.0.0.1:{model.server_port}", expect=6)
     assert "choose another with --listen" in done.stderr
     assert not (machine.data / "run").exists()
 
 
 def test_it_offers_to_install_what_is_missing_only_at_a_terminal(tmp_path, model):
-    """The data folder is from a Postgres that no machine has, and PATH leads to no other."""
-    machine = Machine(tmp_path, model, {"sandbox": "bubblewrap"})
+    """The data folder is from a Postgres that no machine has."""
+    machine = Machine(tmp_path, model, {"sandbox": "bubblewrap", "listen": "127.0.0.1:0"})
     (machine.data / "postgres" / "data").mkdir(parents=True)
     (machine.data / "postgres" / "data" / "PG_VERSION").write_text("99\n")
-    machine.env["PATH"] = os.defpath
     assert "Postgres 99 is not installed; run `cogward setup`" in machine.cli("up", expect=7).stderr
     with Prompt(["up"], machine.env) as screen:
         screen.expect("Install the missing packages (postgresql")

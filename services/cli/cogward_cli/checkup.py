@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import socket
 import ssl
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ import msgspec
 from cogward_bus.bus import Bus
 from cogward_cli.client import Client, path
 from cogward_cli.embedded import logs, programs
+from cogward_cli.embedded.children import check_free
 from cogward_cli.runs.local_model import GET_A_MODEL
 from cogward_executor.sandbox.choice import Sandboxes
 from cogward_node.node import Node
@@ -224,13 +224,10 @@ def services(client: Client) -> Findings:
 
 
 def could_listen(settings: Settings) -> Findings:
-    host = settings.address[0]
     try:
-        socket.create_server(
-            settings.address, family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
-    except OSError as error:
-        says = f"not running, and {settings.listen} cannot be used: {os.strerror(error.errno or 0)}"
-        yield Finding("Services", "warning", says, "start with `cogward up --listen HOST:PORT`")
+        check_free(settings)
+    except RefusedError as error:
+        says, _, mend = error.message.partition("; ")
+        yield Finding("Services", "warning", f"not running, and {says}", mend)
     else:
         yield Finding("Services", "ok", f"not running; `cogward up` will serve on {settings.listen}")

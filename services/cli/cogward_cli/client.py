@@ -132,7 +132,7 @@ def connect(*, create: bool = False) -> Client:
     """
     if client := find_server():
         return client
-    settings = local.settings()
+    settings = local.settings() if create else local.last_settings()
     if create or private.has_database(settings):
         return _local_client(settings, private.start(settings))
     raise RefusedError("unavailable", "no server is running; start one with `cogward up`, or set COGWARD_URL")

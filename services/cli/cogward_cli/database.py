@@ -19,7 +19,7 @@ def on_database(work: Callable[[Pool], Awaitable[T]]) -> T:
         and not programs.is_given(settings, "database_url")
         and private.has_database(settings)
     ):
-        private.start(settings)
+        private.start(local.last_settings())
 
     async def run() -> T:
         pool = await open_pool(settings.needed_secret("database_url"), 2, patient=True)

@@ -4,8 +4,11 @@ It joins the server that runs on the data folder. With none, it starts one on a 
 when the window closes.
 """
 
+import os
 import signal
+import sys
 from importlib.util import find_spec
+from urllib.parse import urlsplit
 
 import click
 
@@ -19,9 +22,15 @@ def command() -> None:
     if find_spec("webview") is None:
         advice = "in Cogward's checkout, run `.venv/bin/pip install -e '.[desktop]'`"
         raise RefusedError("unavailable", f"the desktop window is an optional extra; {advice}")
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise RefusedError(
+            "unavailable", "there is no display here; use `cogward tui`, or `cogward up` and a browser"
+        )
     import webview  # noqa: PLC0415
 
-    link = connect(create=True).post("/sign-in-links")["url"]
+    client = connect(create=True)
+    given = urlsplit(client.post("/sign-in-links")["url"])
+    link = f"{client.url}{given.path}#{given.fragment}"  # Not through `public_url`, which may lead elsewhere.
     webview.settings["ALLOW_DOWNLOADS"] = True  # For files, audit exports and CSV.
     webview.create_window(
         "Cogward", link, width=1360, height=860, min_size=(800, 520), text_select=True, zoomable=True
@@ -29,7 +38,11 @@ def command() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside the window's loop.
     try:
         # Private mode has no local storage on some systems, and the page keeps its layouts there.
-        webview.start(private_mode=False, storage_path=str(local.settings().data_folder / "desktop"))
+        webview.start(
+            gui="qt" if sys.platform == "linux" else None,
+            private_mode=False,
+            storage_path=str(local.settings().data_folder / "desktop"),
+        )
     except webview.WebViewException as error:
         raise RefusedError(
             "unavailable", f"no window could be opened ({error}); see docs/install.md"

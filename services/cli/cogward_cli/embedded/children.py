@@ -14,13 +14,25 @@ from typing import Any
 import psutil
 
 from cogward_cli.embedded import logs
+from cogward_proto.errors import RefusedError
+from cogward_settings.settings import Settings
 
 _PR_SET_PDEATHSIG = 1
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def free_port(wanted: int = 0) -> int:
+    with socket.create_server(("127.0.0.1", wanted)) as listener:
         return int(listener.getsockname()[1])
+
+
+def check_free(settings: Settings) -> None:
+    host, port = settings.address
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        why = str(error.strerror).partition(" (")[0]
+        message = f"cannot listen on {settings.listen} ({why}); choose another with --listen"
+        raise RefusedError("conflict", message) from None
 
 
 def end_leftovers(run_folder: Path) -> None:
@@ -42,6 +54,7 @@ class Child:
     run_folder: Path
     log: Path | None = None  # With none, it writes to our own standard error.
     options: dict[str, Any] = field(default_factory=dict)
+    stopped_by: int = signal.SIGTERM
     process: subprocess.Popen[bytes] | None = None
     started_at: float = 0
     quick_deaths: int = 0
@@ -56,7 +69,7 @@ class Child:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop the children in order.
-                preexec_fn=(lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGINT)) if prctl else None,  # noqa: PLW1509
+                preexec_fn=(lambda: prctl(_PR_SET_PDEATHSIG, int(self.stopped_by))) if prctl else None,  # noqa: PLW1509
                 **self.options,
             )
         self.started_at = time.monotonic()
@@ -77,10 +90,9 @@ class Child:
         return True
 
     def stop(self, seconds: float) -> None:
-        """SIGINT is Postgres's fast shutdown, and asks the others to drain."""
         if self.process is None or self.dead:
             return
-        self.process.send_signal(signal.SIGINT)
+        self.process.send_signal(self.stopped_by)
         self.process.send_signal(signal.SIGCONT)
         try:
             self.process.wait(seconds)

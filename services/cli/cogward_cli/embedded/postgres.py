@@ -3,6 +3,7 @@
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -81,4 +82,5 @@ def private_postgres(settings: Settings) -> tuple[Child, str]:
     flags = [f"--{name}={value}" for name, value in _SETTINGS.items()]
     command = [str(found / "postgres"), "-D", f"{seen_as}/data", "-p", str(port), *flags]
     child = Child("postgres", command, settings.run_folder, logs.folder(settings) / "postgres.log", options)
+    child.stopped_by = signal.SIGINT  # Its fast shutdown; SIGTERM would wait for every client.
     return child, f"postgresql://cogward:{password}@127.0.0.1:{port}/postgres?sslmode=disable"

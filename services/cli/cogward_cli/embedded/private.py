@@ -16,6 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cogward_cli.embedded import folder, logs, programs
+from cogward_cli.embedded.children import free_port
 from cogward_proto.errors import RefusedError
 from cogward_settings.settings import Settings
 
@@ -81,13 +82,30 @@ def join(settings: Settings) -> str | None:
     return url
 
 
+def _port(settings: Settings) -> int:
+    """The kernel picks it once. A page's layouts and looks belong to its port, so it is kept while it is free."""
+    kept = settings.data_folder / "private-port"
+    try:
+        return free_port(int(kept.read_text("utf-8")))
+    except (OSError, ValueError):
+        kept.write_text(str(port := free_port()), "utf-8")
+        return port
+
+
 def start(settings: Settings) -> str:
     if needed := [program.name for program in programs.absent(settings) if program.needed]:
         raise programs.missing(needed[0])
     _use(settings)
     logs.folder(settings).mkdir(mode=0o700, exist_ok=True)
     log = logs.folder(settings) / "cogward.log"
-    flags = ["--data", settings.data, "--log-level", settings.log_level, "--listen", "127.0.0.1:0"]
+    flags = [
+        "--data",
+        settings.data,
+        "--log-level",
+        settings.log_level,
+        "--listen",
+        f"127.0.0.1:{_port(settings)}",
+    ]
     with log.open("ab") as output:
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", "cogward_cli", "up", "--while-used", *flags],

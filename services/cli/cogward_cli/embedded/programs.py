@@ -42,12 +42,18 @@ def postgres_version_of(settings: Settings) -> str | None:
 
 def find_postgres(major: str | None = None) -> Path | None:
     """The folder of the newest Postgres, or of the version that wrote a data folder."""
+
+    def fits(version: str) -> bool:
+        return int(version) >= _OLDEST_POSTGRES and major in (None, version)
+
     folders = [found.parent for pattern in _POSTGRES for found in Path("/").glob(f"{pattern[1:]}/initdb")]
     versions = {int(re.findall(r"\d+", str(folder))[-1]): folder for folder in folders}
-    wanted = [n for n in versions if n >= _OLDEST_POSTGRES and major in (None, str(n))]
-    if wanted:
-        return versions[max(wanted)]
-    return Path(found).resolve().parent if (found := find("initdb")) else None
+    if usable := [n for n in versions if fits(str(n))]:
+        return versions[max(usable)]
+    if (initdb := find("initdb")) is None:
+        return None
+    said = subprocess.run([initdb, "--version"], capture_output=True, text=True, check=False).stdout
+    return Path(initdb).resolve().parent if any(map(fits, re.findall(r"\) (\d+)", said)[:1])) else None
 
 
 def is_given(settings: Settings, url: str) -> bool:

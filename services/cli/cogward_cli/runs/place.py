@@ -12,7 +12,6 @@ import msgspec
 
 from cogward_cli import folder_workspaces, local
 from cogward_cli.client import Client, connect, find_server, path
-from cogward_cli.embedded import folder as data_folder
 from cogward_cli.embedded import private
 from cogward_cli.main import OPTIONS
 from cogward_cli.runs.local_model import some_model
@@ -69,16 +68,17 @@ def _attach(settings: Settings, command: CreateWorkspace) -> None:
     from cogward_cli.database import on_database  # noqa: PLC0415
     from cogward_log.transactions import transaction  # noqa: PLC0415
     from cogward_node.host import import_service  # noqa: PLC0415
-    from cogward_registry import workspaces  # noqa: PLC0415
+    from cogward_registry import mcp_grants, workspaces  # noqa: PLC0415
 
     import_service("registry")
     roots = msgspec.structs.replace(settings.workspace, allowed_roots=[command.root])
 
     async def create(pool: "Pool") -> None:
         async with transaction(pool, Caller(user=FIRST_ADMIN, role="admin", method="data-folder")) as tx:
-            await workspaces.create(
+            inside = await workspaces.create(
                 tx, msgspec.structs.replace(settings, workspace=roots), command, FIRST_ADMIN
             )
+            await mcp_grants.grant_every_server(inside)
 
     on_database(create)
 
@@ -125,8 +125,10 @@ def _of_folder(client: Client, folder: Path) -> Json:
 
 def _check_config(settings: Settings) -> None:
     """A run must not quietly go under another policy or model than the one that was asked for."""
-    theirs = data_folder.fact(settings, "config")
-    if OPTIONS.config and theirs is not None and Path(theirs).resolve() != Path(OPTIONS.config).resolve():
+    if not OPTIONS.config:
+        return
+    theirs = (settings.data_folder / "last-config").read_text("utf-8")
+    if Path(theirs).resolve() != Path(OPTIONS.config).resolve():
         where = f"the server on {settings.data_folder} runs with {theirs or 'no config file'}"
         raise RefusedError("conflict", f"{where}; stop it, leave out --config, or use another --data")
 
