@@ -21,6 +21,8 @@ def test_an_ordinary_user_gets_the_same_sandbox_with_ceilings():
         "cat forks",
         "python3 -c \"b'x' * (600 << 20)\" || echo refused",
         "node -p 6*7",
+        "chmod 600 app",
+        "chmod 700 app; cat app/.env",
     ]
     with tempfile.TemporaryDirectory() as folder:
         os.chown(folder, uid, -1)
@@ -33,8 +35,8 @@ def test_an_ordinary_user_gets_the_same_sandbox_with_ceilings():
         ]
         seen = json.loads(subprocess.check_output([*command, *scripts]))
 
-    files, _, forks, memory, node = seen["outputs"]
-    assert "given" in files and "hunter2" not in files
+    files, _, forks, memory, node, _, locked = seen["outputs"]
+    assert "given" in files and "hunter2" not in files + locked
     assert seen["owners"]["made"] == uid
     assert 20 < int(forks) < 32
     assert "refused" in memory

@@ -15,7 +15,10 @@ from cogward_proto.runs import LIVE, Live
 from cogward_proto.tools import Json
 
 _KEPT: dict[Channel, int] = {"stdout": MAX_OUTPUT, "stderr": MAX_STDERR}
-_SIGKILL = 137
+_MEANINGS = {
+    127: ": no such program; the sandbox has the system's, and those under sandboxes.programs in config.yaml",
+    137: ": killed, most likely at the memory ceiling",
+}
 
 
 class Output:
@@ -77,6 +80,4 @@ class Output:
 
 
 def _meaning(status: int | None) -> str | None:
-    if status == _SIGKILL:
-        return f"exit status {status}: killed, most likely at the memory ceiling"
-    return f"exit status {status}" if status else None
+    return f"exit status {status}{_MEANINGS.get(status, '')}" if status else None

@@ -25,7 +25,7 @@ from cogward_proto.sandboxes import Ceilings
 from cogward_settings.settings import Settings
 
 _ISOLATION = (
-    "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session",
+    "--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent",
     "--uid", str(NOBODY), "--gid", str(NOBODY), "--hostname", "sandbox",
 )  # fmt: skip
 _FILES = {
@@ -158,12 +158,16 @@ class Bubblewrap(Sandbox):
         return [sys.executable, "-IS", _unprivileged.__file__, str(uid), str(gid), *layout.staged, "--"]
 
     def _inside(self, job: Job) -> list[str]:
-        """Set inside the user namespace, the limit on processes counts this sandbox's alone."""
+        """Set inside the user namespace, the limit on processes counts this sandbox's alone.
+
+        Only the job gets a session of its own. The sandbox's first process stays in the group that
+        closing kills, and takes all others with it, however early that happens.
+        """
         asked = self.asked(job.gear)
         limits = [] if self._cgroups else [f"--nproc={asked.processes}", f"--data={asked.memory_mb * MIB}"]
-        terminal = ["setsid", "--ctty", "--wait"] if job.terminal else []
-        return ["prlimit", "--core=0", *limits, "--", *terminal, *job.argv]
+        session = ["setsid", *(["--ctty"] if job.terminal else []), "--"]
+        return ["prlimit", "--core=0", *limits, "--", *session, *job.argv]
 
     async def reap(self, dead: Owner) -> None:
-        """Its processes died with it."""
+        """Its processes die with it, unless one was just starting."""
         await cgroups.remove(self._cgroups, f"cogward-{dead.name}-*")

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -55,15 +56,24 @@ def confine(parents: Parents, name: str, ceilings: GearCeilings, pid: int) -> No
         (parent / name / "cgroup.procs").write_text(str(pid))
 
 
+def _removed(group: Path) -> bool:
+    try:
+        group.rmdir()
+    except OSError as error:
+        if error.errno == errno.EBUSY:
+            with suppress(OSError):
+                # A process that is not in our namespace is listed as 0.
+                for pid in filter(None, map(int, (group / "cgroup.procs").read_text().split())):
+                    os.kill(pid, signal.SIGKILL)
+            return False
+    return True
+
+
 async def remove(parents: Parents, pattern: str) -> None:
-    """Returns once they are empty. The kernel is already killing what is in them."""
+    """Returns once all that was in them has died."""
     for parent in set(parents.values()):
         for group in parent.glob(pattern):
             for pause in (0.002, 0.005, 0.01, 0.03, 0.1, 0.3, 1, 3):
-                try:
-                    group.rmdir()
-                except OSError as error:
-                    if error.errno == errno.EBUSY:
-                        await asyncio.sleep(pause)
-                        continue
-                break
+                if _removed(group):
+                    break
+                await asyncio.sleep(pause)

@@ -3,9 +3,11 @@
 import os
 import posixpath
 import stat
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from cogward_boundaries.hidden import hider
@@ -14,6 +16,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.sandboxes import MAX_MASKS
 
 _SYSTEM = ("/usr/bin", "/usr/lib", "/etc", "/proc", "/dev", "/tmp", "/home/sandbox", MOUNT)  # noqa: S108
+_CLOCK_STEP = 3  # Seconds. Some file systems keep times no finer.
 
 
 @dataclass(frozen=True)
@@ -42,23 +45,41 @@ class Folder:
         return False
 
 
-def _hidden_entries(root: Path, patterns: Sequence[str], protected: Sequence[str]) -> Iterator[str]:
-    hides, waiting = hider(tuple(patterns)), [""]
-    while waiting:
-        folder = waiting.pop()
-        try:
-            entries = list(os.scandir(root / folder))
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except OSError:
-            yield folder  # What cannot be searched may hold anything.
-            continue
+def _sort(
+    root: Path, folder: str, patterns: tuple[str, ...], protected: tuple[str, ...], _version: object
+) -> tuple[list[str], list[str]]:
+    """What is hidden in one folder, and its other folders."""
+    hides, hidden, folders = hider(patterns), [], []
+    with os.scandir(f"{root}/{folder}/.") as entries:  # The dot fails on a folder that cannot be entered.
         for entry in entries:
             path = f"{folder}/{entry.name}" if folder else entry.name
             if path in protected or hides(path):
-                yield path
+                hidden.append(path)
             elif entry.is_dir(follow_symlinks=False):
-                waiting.append(path)
+                folders.append(path)
+    return hidden, folders
+
+
+_sorted_before = lru_cache(maxsize=32_768)(_sort)
+
+
+def _hidden_entries(root: Path, patterns: tuple[str, ...], protected: tuple[str, ...]) -> Iterator[str]:
+    """A folder is read again only if its change time, which no program can set, has moved or is recent."""
+    waiting, settled = [""], time.time() - _CLOCK_STEP
+    while waiting:
+        folder = waiting.pop()
+        try:
+            status = os.lstat(f"{root}/{folder}")
+            sort = _sorted_before if status.st_ctime < settled else _sort
+            hidden, folders = sort(root, folder, patterns, protected, (status.st_ino, status.st_ctime_ns))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            if not folder:
+                raise RefusedError("conflict", f"the workspace's folder: {error.strerror}") from None
+            hidden, folders = [folder], []  # What cannot be searched may hold anything.
+        yield from hidden
+        waiting += folders
 
 
 def _above(path: str) -> Iterator[str]:
@@ -68,7 +89,7 @@ def _above(path: str) -> Iterator[str]:
 
 def survey(root: Path, attached: bool, patterns: Sequence[str], protected: Sequence[str]) -> Folder:
     found: dict[str, os.stat_result] = {}
-    for path in _hidden_entries(root, patterns, protected):
+    for path in _hidden_entries(root, tuple(patterns), tuple(protected)):
         real = Path(os.path.realpath(root / path))  # A link cannot be covered, but what it names can.
         with suppress(OSError):
             if real != root and real.is_relative_to(root) and not stat.S_ISLNK(real.lstat().st_mode):
