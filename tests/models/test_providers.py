@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness.api import unique
+from harness.api import eventually, unique
 from harness.provider import (
     Answer,
     MockProvider,
@@ -150,6 +150,17 @@ def test_a_server_must_have_a_trusted_certificate(own, trusted, tmp_path):
     assert runs[0]["output"] == "Done."
     assert "certificate" in runs[1]["error"]
     assert not bad.seen
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("retries", [0, 3])
+def test_stopping_the_server_in_a_reply_does_not_fail_the_run(own, served, mock, retries):
+    endless = Answer([events(delta(content="Half")), 90])
+    run = served(OPENAI, endless, openai_text("Whole."), retries=retries).start("Go.")
+    eventually(lambda: mock.chats)
+    own.stop()
+    assert own.start().api.wait(run)["output"] == "Whole."
+    assert "Traceback" not in own.log.read_text()
 
 
 def test_a_redirect_is_not_followed(served):

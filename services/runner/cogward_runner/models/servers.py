@@ -1,7 +1,9 @@
 """A provider, made ready for requests."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterable, Callable
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -126,7 +128,12 @@ class ModelServers:
         self._node = node
         self._connections = Connections()
         self._known: LRUCache[Provider, ModelServer] = LRUCache(256)
-        node.exits.push_async_callback(self._connections.aclose)
+        node.spawn(self._stay_open())
+
+    async def _stay_open(self) -> None:
+        """Connections end with the runs' own tasks. Closed any sooner, a stop would fail the runs."""
+        async with aclosing(self._connections):
+            await asyncio.Event().wait()
 
     async def of(self, provider: Provider) -> ModelServer:
         try:
