@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cogward_boundaries.diffs import diff
 from cogward_boundaries.hidden import is_hidden
 from cogward_boundaries.paths import normalize
-from cogward_executor.disk.text import diff
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
 

@@ -1,6 +1,7 @@
 import base64
 import os
 
+from harness.gears import results_of
 from harness.model import call
 
 
@@ -12,10 +13,12 @@ def edit(path, old, new, **more):
     return call("edit_file", path=path, old_text=old, new_text=new, **more)
 
 
-def test_a_long_file_is_read_in_ranges(fill, results):
+def test_a_long_file_is_read_in_ranges(workspace, model, fill):
     fill({"long": "".join(f"line {n}\n" for n in range(1, 200_001)), "wide": "x" * 300_000 + "\nend\n"})
 
-    whole, middle, last, past, wide = results(
+    entries = results_of(
+        workspace,
+        model,
         read("long"),
         read("long", offset=150_000, limit=2),
         read("long", offset=200_000),
@@ -23,6 +26,7 @@ def test_a_long_file_is_read_in_ranges(fill, results):
         read("wide"),
     )
 
+    whole, middle, last, past, wide = (entry["text"] for entry in entries)
     *_, shown, note = whole.split("\n")
     assert note.endswith(f"read on with offset={int(shown.split()[1]) + 1}]")
     assert middle.startswith("line 150000\nline 150001\n[lines 150000-150001")

@@ -5,6 +5,7 @@ import pytest
 
 from cogward_executor.undo.store import prune
 from cogward_proto.undo import MAX_SAVED_FILE
+from harness.gears import install_gear
 from harness.model import call
 
 
@@ -65,6 +66,32 @@ def test_what_a_command_changed_is_undone(workspace, fill, finished, undo):
     undo(run)
 
     assert tree(workspace.root) == before
+
+
+def test_what_a_gear_wrote_is_undone(workspace, fill, finished, undo):
+    fill({"report.md": "old"})
+    gear = install_gear(workspace, "echo new >output/report.md", "bash")
+
+    run = finished(call(f"gear_{gear['name']}"))
+    assert (workspace.root / "report.md").read_text() == "new\n"
+    undo(run)
+
+    assert (workspace.root / "report.md").read_text() == "old"
+
+
+def test_forgetting_a_call_drops_the_copies_of_its_run(server, workspace, fill, finished, api):
+    def is_copied():
+        kept = (server.data / "undo" / workspace.id).glob("*/*")
+        return any(b"private" in each.read_bytes() for each in kept)
+
+    fill({"a": "private"})
+    run = finished(call("execute_command", command="rm a"))
+    assert is_copied()
+
+    api.delete(f"/entries/{api.timeline(run, 'result')[0]['id']}")
+
+    assert not is_copied()
+    assert states(api, run) == {}
 
 
 def test_a_file_that_has_changed_since_stops_the_undo(workspace, fill, finished, undo, api):

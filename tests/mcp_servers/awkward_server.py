@@ -1,4 +1,4 @@
-"""An MCP server of the older kind, written by hand so that it can misbehave."""
+"""An MCP server written by hand so that it can misbehave. It is of the older kind, unless told `modern`."""
 
 import json
 import os
@@ -65,10 +65,19 @@ def answer(method, params):
     return None  # Discovery is ignored.
 
 
+def answer_without_handshake(method, params):
+    if method == "initialize":
+        return {"error": {"code": -32601, "message": "Method not found"}}
+    discovered = {"result": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}}
+    reply = discovered if method == "server/discover" else answer(method, params)
+    return {"result": reply["result"] | {"resultType": "complete", "ttlMs": 0, "cacheScope": "public"}}
+
+
+respond = answer_without_handshake if "modern" in sys.argv else answer
 STARTED = time.time_ns()
 for line in sys.stdin:
     request = json.loads(line)
     sys.stdout.write("a line of logging, on the wrong stream\n")
-    if "id" in request and (reply := answer(request["method"], request.get("params") or {})):
+    if "id" in request and (reply := respond(request["method"], request.get("params") or {})):
         sys.stdout.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}) + "\n")
     sys.stdout.flush()

@@ -35,6 +35,7 @@ def server(start_server, listener):
             "url": f"http://127.0.0.1:{listener}/mcp",
             "headers": {"Authorization": f"Bearer {HEADER}"},
         },
+        "modern": AWKWARD | {"args": [*AWKWARD["args"], "modern"]},
         "missing": {"command": "no-such-program"},
         "mute": {"command": "sleep", "args": ["600"], "start_timeout": 1},
         "off": AWKWARD | {"enabled": False},
@@ -64,11 +65,11 @@ def is_running(mark):
 def test_the_default_workspace_has_every_working_server_from_its_first_run(server, model, api):
     names = offered(model, Workspace(api, "", "default", None))
 
-    assert {"one__echo", "two__echo", "remote__echo", "one__put"} <= set(names)
+    assert {"one__echo", "two__echo", "remote__echo", "modern__echo", "one__put"} <= set(names)
     assert sum(name.startswith("one__") for name in names) == 14
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
     servers = {each["name"]: each for each in api.get("/mcp/servers")["items"]}
-    assert [each["status"] for each in servers.values()].count("ready") == 3
+    assert [each["status"] for each in servers.values()].count("ready") == 4
     assert "exit status 127" in servers["missing"]["problem"]
     assert "no answer in 1 s" in servers["mute"]["problem"]
     assert servers["off"]["status"] == "disabled"

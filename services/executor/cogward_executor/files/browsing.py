@@ -6,10 +6,10 @@ import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from cogward_boundaries.diffs import version_of
 from cogward_executor.disk.access import Disk, kind_of, make_folder
 from cogward_executor.disk.calls import on_thread, tool_handler
 from cogward_executor.disk.names import is_within, joined
-from cogward_executor.disk.text import version_of
 from cogward_executor.disk.walking import Found, walk
 from cogward_executor.files.writing import replaceable_version
 from cogward_executor.undo.recording import changing

@@ -6,9 +6,9 @@ import posixpath
 import time
 from itertools import islice
 
+from cogward_boundaries.diffs import is_binary
 from cogward_executor.disk.access import Disk, LinkedError
 from cogward_executor.disk.calls import relinked, tool_handler
-from cogward_executor.disk.text import is_binary
 from cogward_executor.disk.walking import walk
 from cogward_node.calls import Call, runs
 from cogward_proto.calls import MAX_OUTPUT, Result

@@ -9,10 +9,10 @@ from typing import Any
 
 import re2
 
+from cogward_boundaries.diffs import is_binary
 from cogward_boundaries.hidden import hider
 from cogward_executor.disk.access import Disk, LinkedError, open_file
 from cogward_executor.disk.calls import tool_handler
-from cogward_executor.disk.text import is_binary
 from cogward_executor.disk.walking import GENERATED, Found, walk_from
 from cogward_node.calls import Call, runs
 from cogward_proto.errors import RefusedError

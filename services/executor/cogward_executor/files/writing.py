@@ -7,9 +7,9 @@ import re
 
 import re2
 
+from cogward_boundaries.diffs import diff, is_binary, version_of
 from cogward_executor.disk.access import Disk
 from cogward_executor.disk.calls import preview_handler, tool_handler
-from cogward_executor.disk.text import diff, is_binary, version_of
 from cogward_executor.undo.recording import changing
 from cogward_node.calls import Call, previews, runs
 from cogward_proto.calls import Preview

@@ -11,10 +11,10 @@ from typing import Literal
 
 import msgspec
 
+from cogward_boundaries.diffs import diff, version_of
 from cogward_executor.disk.access import Disk, make_folder
 from cogward_executor.disk.calls import on_thread, tool_handler
 from cogward_executor.disk.names import is_within
-from cogward_executor.disk.text import diff, version_of
 from cogward_executor.disk.walking import GENERATED, Found
 from cogward_executor.undo.recording import changing
 from cogward_executor.undo.snapshots import contents, state_of

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from cogward_boundaries.diffs import version_of
 from cogward_executor.disk.access import Disk, open_file
-from cogward_executor.disk.text import version_of
 from cogward_executor.disk.walking import GENERATED, Found, walk_from
 from cogward_executor.undo.store import State
 from cogward_proto.errors import RefusedError

@@ -1,4 +1,4 @@
-"""Files as text: their versions, and the differences between two."""
+"""Contents as text: their versions, and the difference between two, found in bounded time."""
 
 import difflib
 import hashlib
