@@ -256,10 +256,15 @@ def test_the_example_in_the_docs_applies(api, name):
 
 @pytest.mark.slow
 def test_with_its_own_database_role_the_registry_applies_every_section(start_server, name, file):
-    server = start_server({"mcp": {"servers": {"idle": {"command": "cat"}}}}, flags=["--split"])
+    server = start_server(
+        {"mcp": {"servers": {"idle": {"command": "cat"}}}},
+        flags=["--split"],
+        env={"COGWARD_POSTGRES_REGISTRY": "its own login"},
+    )
     granting = file.replace("mcp_grants: []", "mcp_grants:\n  - server: idle\n    agent: coder")
     assert "only an admin" in apply(make_user(server), granting, 403)["detail"]
     apply(server.api, granting)
+    assert server.sql("select from pg_stat_activity where usename = 'cogward_registry'")
     assert export(server.api, name) == granting
     clone = server.api.post(f"/workspaces/{name}/clone", {"name": "copy"})
     assert "mcp_grants: []" in export(server.api, clone["name"])

@@ -3,6 +3,7 @@
 import hmac
 import json
 import shlex
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,6 +13,7 @@ import pytest
 from harness.api import eventually
 from harness.model import call
 from harness.people import make_user, sign_in
+from harness.server import COGWARD
 from harness.tables import read_models
 
 SECRET = "a secret for the webhook"
@@ -42,7 +44,9 @@ def receiver():
 @pytest.fixture(scope="module")
 def server(start_server, receiver):
     config = {"approvals": {"webhook": f"http://127.0.0.1:{receiver.server_port}/private-path"}}
-    return start_server(config, env={"COGWARD_APPROVALS_WEBHOOK_SECRET": SECRET})
+    return start_server(
+        config, env={"COGWARD_APPROVALS_WEBHOOK_SECRET": SECRET, "COGWARD_POSTGRES_POLICY": "for a replica"}
+    )
 
 
 def test_a_waiting_approval_reaches_the_webhook_signed_and_a_redirect_is_retried_not_followed(
@@ -61,6 +65,27 @@ def test_a_waiting_approval_reaches_the_webhook_signed_and_a_redirect_is_retried
     )
     assert b"private words" not in body
     assert "private-path" not in server.log.read_text()
+
+
+@pytest.mark.slow
+def test_two_replicas_tell_of_each_approval_once(server, model, workspace, receiver):
+    local = ["--data", server.data, "--config", server.config, "--listen", "127.0.0.1:0"]
+    connected = "select from pg_stat_activity where usename = 'cogward_policy' and query like '%notices%'"
+    with subprocess.Popen([*COGWARD, "serve", "policy", *local], env=server.env) as replica:
+        try:
+            eventually(lambda: server.sql(connected))
+            receiver.got[:] = [None]  # Past the first answer, which is a redirect.
+            for _ in range(20):
+                workspace.run(model.script(call("write_file", path="a.txt", content="a")))
+            eventually(lambda: len(receiver.got) > 20)
+        finally:
+            replica.terminate()
+    eventually(lambda: not server.sql("select from policy_private.notices where due_at <> 'infinity'"))
+    assert (
+        len({headers["Cogward-Delivery"] for _, headers, _ in receiver.got[1:]})
+        == len(receiver.got[1:])
+        == 20
+    )
 
 
 def test_the_last_admin_stays_and_the_machine_can_recover_another(server):
@@ -83,6 +108,7 @@ def test_the_last_admin_stays_and_the_machine_can_recover_another(server):
     assert server.api.get("/me")["name"] == "admin"
 
 
+@pytest.mark.slow
 def test_the_commands_for_people(server):
     server.cli("teams", "create", "ops")
     server.cli(
@@ -106,6 +132,7 @@ def test_the_commands_for_people(server):
     token.get("/me", expect=401)
 
 
+@pytest.mark.slow
 def test_a_restart_writes_nothing_for_the_admin_token_and_a_rebuild_keeps_every_login(server):
     token = make_user(server).with_token(server, scope="view")
     before = read_models(server)

@@ -1,23 +1,19 @@
 """`oidc:` in config.yaml."""
 
-from typing import Annotated
-
-from msgspec import Meta, field
+from msgspec import field
 
 from cogward_proto.callers import Role
 from cogward_proto.messages import Line, Name
 from cogward_settings.section import Seconds, Section
 
 # Plain HTTP would let the network read a secret or forge a key, so it is for this machine only.
-SafeUrl = Annotated[
-    str, Meta(pattern=r"^(https://[^\s/]+|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?)(/\S*)?$")
-]
+SAFE_URL = r"^(https://[^\s/]+|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?)(/\S*)?$"
 
 
 class OidcSettings(Section, frozen=True):
     """The client's secret, if it has one, is the secret `oidc_client_secret`."""
 
-    issuer: SafeUrl | None = None
+    issuer: str | None = None
     client_id: Line = "cogward"
     name: Line = "single sign-on"  # On the sign-in page's button.
     scopes: list[Line] = field(default_factory=lambda: ["openid", "profile", "email"])

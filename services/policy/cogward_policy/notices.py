@@ -55,7 +55,7 @@ def _client(node: Node) -> "httpx.AsyncClient":
 
 async def _body(node: Node, id_: UUID) -> bytes:
     approval = await approvals.approval(node.db, None, id_)
-    url = f"{node.settings.url}/approvals"
+    url = f"{node.settings.url}/approvals/{id_}"
     text = f"{approval.tool} waits for approval in the workspace {approval.workspace}: {url}"
     told = {name: getattr(approval, name) for name in _TOLD}
     return msgspec.json.encode({"type": "approval.waiting", "text": text, "url": url, "approval": told})

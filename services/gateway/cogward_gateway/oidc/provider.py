@@ -6,7 +6,7 @@ import hmac
 import secrets
 import time
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -17,10 +17,11 @@ from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
 from cogward_proto.tools import Json
-from cogward_settings.oidc import SafeUrl
+from cogward_settings.oidc import SAFE_URL
 from cogward_settings.settings import Settings
 
 T = TypeVar("T")
+SafeUrl = Annotated[str, msgspec.Meta(pattern=SAFE_URL)]
 Failure = Literal["expired", "refused", "not_allowed", "name_taken", "disabled", "provider"]
 
 ATTEMPT_LIFE = 600
