@@ -15,6 +15,7 @@ from pathlib import Path
 
 import docker
 from install import installed
+from scale import scale
 from size import size
 from streams import streams
 from workloads import STEPS, Json, script, w2, w4, warm_up
@@ -199,5 +200,5 @@ async def parked(model_url: str) -> Json:
 
 FEATURES = {
     "w5": w5, "start": start, "gear": gear, "delegations": delegations, "documents": documents, "metrics": metrics,
-    "parked": parked, "streams": streams, "size": size,
+    "parked": parked, "streams": streams, "size": size, "scale": scale,
 }  # fmt: skip

@@ -92,7 +92,9 @@ class Loop:
         if isinstance(last, CallFinished):
             return self._ending(run, text, ok=last.outcome == "ok")
         if last.truncated:
-            cut = "the answer was cut off at the output limit; raise the agent's max_tokens or ask for less"
+            cut = (
+                "the answer was cut off at the output limit; raise max_tokens or the budget, or ask for less"
+            )
             return self._ending(run, cut, ok=False)
         return self._ending(run, text, ok=True)
 
