@@ -95,7 +95,12 @@ def given_servers(settings: Settings) -> Findings:
 def _sandbox_finding(working: str | None, waived: bool, problems: list[str]) -> Finding:
     if working is None:
         says = f"none works, so commands and gears are refused: {'; '.join(problems)}"
-        return Finding("Sandbox", "warning", says, "install bubblewrap with `cogward setup`, or start Docker")
+        return Finding(
+            "Sandbox",
+            "warning",
+            says,
+            "install bubblewrap (`cogward setup`) and allow it user namespaces, or start Docker",
+        )
     if waived:
         return Finding("Sandbox", "warning", "waived", "take `sandbox: subprocess` out of config.yaml")
     return Finding("Sandbox", "ok", working)
