@@ -1,5 +1,5 @@
 """Schedules and webhooks."""
 
-from cogward_executor.undo import restoring, store
+from cogward_runner.triggers import editing, firing
 
-__all__ = ["restoring", "store"]
+__all__ = ["editing", "firing"]
