@@ -7,6 +7,7 @@ from pathlib import Path
 import docker
 import pytest
 
+from harness import images
 from harness.api import eventually, unique
 from harness.gears import dry_run, write_gear
 from harness.terminals import docker_image
@@ -23,14 +24,8 @@ def engine():
 
 
 @pytest.fixture(scope="module")
-def image(engine):
-    arguments = {"BASE": docker_image(), "PROGRAMS": "python3:python3 node:nodejs"}
-    tag = unique("cogward-sandbox")
-    engine.images.build(
-        path=str(HERE.parents[1] / "deploy" / "sandbox"), buildargs=arguments, tag=tag, rm=True
-    )
-    yield tag
-    engine.images.remove(tag, force=True)
+def image():
+    return images.sandbox()
 
 
 def containers_of(engine, owner):

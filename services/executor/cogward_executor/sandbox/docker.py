@@ -20,6 +20,7 @@ from cogward_proto.sandboxes import Ceilings
 from cogward_settings.settings import Settings
 
 LABEL = "cogward.sandbox"
+IMAGE_FOLDER = Path(__file__).with_name("image")
 _PINS = "/.pins"
 
 
@@ -41,7 +42,7 @@ class Docker(Sandbox):
         try:
             await self._engine.call(lambda api: api.inspect_image(image))
         except RefusedError:
-            text = f"Docker has no image {image}; build it with `docker build -t {image} deploy/sandbox`"
+            text = f"Docker has no image {image}; build it with `docker build -t {image} {IMAGE_FOLDER}`"
             raise RefusedError("unavailable", text) from None
         await self._find_volumes()
 

@@ -1,6 +1,5 @@
 # The image in which the Docker sandbox runs gears, commands, terminals and stdio MCP servers.
-#
-#   docker build -t cogward-sandbox deploy/sandbox
+# It is in the wheel, so that `cogward setup` can build it without a checkout.
 #
 # BASE is any Debian or Ubuntu image. Only what it lacks is installed.
 ARG BASE=debian:12-slim
