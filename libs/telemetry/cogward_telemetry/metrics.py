@@ -9,6 +9,7 @@ from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 from cogward_proto import catalog
 from cogward_proto import run_events as ev
 from cogward_proto.messages import Event
+from cogward_proto.web import WebSearchEnded
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _QUICK = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
@@ -31,6 +32,10 @@ MODEL_CALLS = Histogram(
 TOKENS = Counter("cogward_tokens", "Tokens that providers reported", ["model", "kind"])
 UNREPORTED = Counter("cogward_model_calls_unreported", "Model calls whose usage is unknown", ["model"])
 COST = Counter("cogward_cost", "Spend on models that have a price", ["model"])
+SEARCHES = Counter("cogward_searches", "Web searches, by the engine that had results", ["engine"])
+SANDBOXES = Gauge("cogward_sandboxes", "Sandboxes that are open, the pool's included")
+SANDBOX_STARTS = Histogram("cogward_sandbox_start_seconds", "Starts of a sandbox", buckets=_SLOW)
+SANDBOX_FAILURES = Counter("cogward_sandbox_failures", "Sandboxes that could not start")
 CHANGES = Counter("cogward_changes", "Events outside runs", ["event"])
 COMMITS = Histogram("cogward_commit_seconds", "Shared commits of run events", buckets=_QUICK)
 COMMIT_ERRORS = Counter("cogward_commit_errors", "Shared commits that failed and are tried again")
@@ -73,6 +78,8 @@ def count(events: Iterable[Event]) -> None:
             labelled(RUNS_ENDED, event.status).inc()
         elif isinstance(event, ev.ApprovalAnswered):
             labelled(APPROVALS, event.answer).inc()
+        elif isinstance(event, WebSearchEnded):
+            labelled(SEARCHES, event.engine or "none").inc()
         elif not isinstance(event, ev.RunEvent):
             labelled(CHANGES, catalog.tag_of(type(event)).rpartition(".")[0]).inc()
 
