@@ -11,7 +11,8 @@ from cogward_proto.subjects import Service
 from cogward_proto.tools import Effect, Json
 
 # "chat" has a model. "direct" is one call by a person; "door" is one call by an outside agent.
-RunKind = Literal["chat", "direct", "door"]
+# "replay" has a model, and takes the results of its calls from another run's record.
+RunKind = Literal["chat", "direct", "door", "replay"]
 Ending = Literal["succeeded", "failed", "cancelled"]
 Answer = Literal["approved", "rejected", "expired", "closed"]
 
@@ -48,6 +49,7 @@ class RunParked(RunEvent, frozen=True, kw_only=True, tag="run.parked.v1"):
 
 class RunFinished(RunEvent, frozen=True, kw_only=True, tag="run.finished.v1"):
     status: Ending
+    replay: bool = False  # For the audit, whose record of a run is this event.
     content: Text | None = None  # The error.
 
 

@@ -57,9 +57,12 @@ async def runs(
     db: Db, reader: UUID, *, workspace: UUID | None, thread: UUID | None, status: Status | None,
     cursor: str | None, limit: int,
 ) -> Page[Run]:  # fmt: skip
-    """Newest first. Without a workspace or thread, from every workspace that the reader may view."""
+    """Newest first. Without a workspace or thread, from every workspace that the reader may view.
+
+    A replay's runs are listed only where `thread` is the replay's id.
+    """
     where = Filters(reader, limit).add("r.workspace = {}", workspace).add("r.thread = {}", thread)
-    where.add("r.turn < {}", number_in(cursor))
+    where.add("r.turn < {}", number_in(cursor)).add("r.kind <> {}", None if thread else "replay")
     if unfinished := status in ("queued", "running", "waiting"):
         where.add(f"r.id in (select run from runner.leases) and {_STATUS} = {{}}", status)
     else:

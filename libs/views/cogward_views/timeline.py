@@ -11,6 +11,7 @@ from cogward_log.database import Db
 from cogward_log.records import Record
 from cogward_proto import run_events as ev
 from cogward_proto.messages import Page
+from cogward_proto.replays import CallReplayed, ReplayBegun
 from cogward_proto.threads import MemoryRead, ReasoningKept
 from cogward_proto.timeline import Entry
 from cogward_proto.tools import Json
@@ -93,13 +94,23 @@ def _particulars(event: ev.RunEvent, text: str | None, names: Mapping[UUID | Non
         case ev.RunClaimed() | ev.RunParked() | ev.RunReleased():
             return {"kind": "status", "status": _STATUSES[type(event)]}
         case _:
-            return {
-                "kind": "note",
-                "text": f"Read {event.count} document(s) from memory."
-                if isinstance(event, MemoryRead)
-                else text,
-                "status": str(event.__struct_config__.tag).rpartition(".")[0],
-            }
+            return {"kind": "note", "status": str(event.__struct_config__.tag).rpartition(".")[0]} | _note(
+                event, text
+            )
+
+
+def _note(event: ev.RunEvent, text: str | None) -> Json:
+    match event:
+        case MemoryRead():
+            return {"text": f"Read {event.count} document(s) from memory."}
+        case ReplayBegun():
+            note = f"A replay of run {event.original.tree_id}, on {event.model}. No tool runs."
+            return {"text": f"{note} Its role: {text}" if text else note}
+        case CallReplayed():
+            fate = "is answered from the record" if event.recorded else "is not in the record"
+            return {"text": f"This call of {event.tool} {fate}.", "arguments": _arguments(text)}
+        case _:
+            return {"text": text}
 
 
 def _entry(record: Record[ev.RunEvent], names: Mapping[UUID | None, str]) -> Entry:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from cogward_proto.calls import Outcome
 from cogward_proto.messages import Text
+from cogward_proto.replays import CallReplayed
 from cogward_proto.run_events import (
     ApprovalAnswered,
     ApprovalRequested,
@@ -100,6 +101,7 @@ class Tree:
         self.ending: Ending | None = None
         self.tainted = queued.untrusted
         self.model_calls = 0
+        self.has_model = queued.kind in ("chat", "replay")
 
     def apply(self, event: RunEvent) -> None:
         self.version += 1
@@ -131,6 +133,8 @@ class Tree:
             self.tainted |= event.untrusted
         elif isinstance(event, CallEvent):
             _advance(run.calls[event.call], event)
+        elif isinstance(event, CallReplayed):
+            run.last = None  # The reply before it is no answer.
 
     def is_open(self, call: OpenCall) -> bool:
         return call.run in self.runs and call.id in self.runs[call.run].calls
@@ -158,7 +162,8 @@ class Tree:
     def finishing(self, status: Ending, error: str | None = None) -> list[RunEvent]:
         why = "The run was cancelled." if status == "cancelled" else "The run failed."
         closing = self.closing(self.root.calls.values(), "cancelled", why)
-        return [*closing, RunFinished(status=status, content=Text(error) if error else None)]
+        replay = self.queued.kind == "replay"
+        return [*closing, RunFinished(status=status, replay=replay, content=Text(error) if error else None)]
 
 
 def _advance(call: OpenCall, event: CallEvent) -> None:

@@ -20,7 +20,12 @@ from cogward_proto.run_events import RunClaimed
 from cogward_proto.runs import RUN_MOVED, RUN_SETTLED, RUN_WATCHED, WAKE_RUN, WATCH_RENEWAL, RunRef, Watching
 from cogward_runner.dispatch import Owners
 from cogward_runner.lease import Lease, LeaseLostError, shared_commits, watched
+from cogward_runner.live_tools import LiveTools
 from cogward_runner.loop import Loop
+from cogward_runner.prompting import Conversation
+from cogward_runner.replays.conversation import PastConversation
+from cogward_runner.replays.recorded_tools import RecordedTools
+from cogward_runner.thinking import Thinker
 from cogward_telemetry import tracing
 from cogward_views.trees import Tree, fold
 
@@ -51,6 +56,12 @@ def _described(tree: Tree) -> tracing.Attributes:
     }
 
 
+def _loop(lease: Lease, attachment: bytes | None) -> Loop:
+    if lease.tree.queued.kind == "replay":
+        return Loop(lease, Thinker(lease, PastConversation), RecordedTools(lease))
+    return Loop(lease, Thinker(lease, Conversation), LiveTools(lease, attachment))
+
+
 class Crew:
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -68,7 +79,7 @@ class Crew:
         return room
 
     def drive(self, tree: Tree, revision: int, attachment: bytes | None = None) -> None:
-        loop = self.loops[tree.id] = Loop(Lease(self._node, tree, revision), attachment)
+        loop = self.loops[tree.id] = _loop(Lease(self._node, tree, revision), attachment)
         self._in_workspace[tree.workspace] += 1
         if self._leaving:
             loop.leave()

@@ -30,6 +30,7 @@ from cogward_proto.threads import (
 )
 from cogward_proto.undo import DROP_COPIES, DropCopies
 from cogward_runner.copies import turns_of, with_copies
+from cogward_runner.replays import erasing as replays
 from cogward_views import workspaces
 from cogward_views.deletions import Deletions
 
@@ -105,7 +106,9 @@ async def forget_entry(node: Node, caller: Caller, command: EntryRef) -> Erased:
     await _erase_elsewhere(node, caller, doomed)
     erased = {record.id for record in doomed if getattr(record.event, "content", None) is not None}
     if erased:
+        await replays.stop(node, caller, [entry.stream])
         async with change(node.db, caller) as tx:
+            erased.update(await replays.text_made_from(tx, [entry.stream]))
             if turns := turns_of(doomed, stream):
                 erased.update(await _made_from(tx, entry.stream, doomed[0].id, turns))
             await tx.erase(list(erased))
@@ -129,15 +132,17 @@ async def forget_thread(node: Node, caller: Caller, command: ThreadRef) -> Erase
         node.db, "where e.stream = any($1) and e.type = $2", runs, tag_of(CallRequested)
     )
     await _erase_elsewhere(node, caller, calls)
+    await replays.stop(node, caller, runs)
     async with change(node.db, caller) as tx:
         erased = await _erase_runs(tx, runs)
-        in_forks = [record.id for record in await _made_later(tx, thread, 0, 0)]
+        in_forks = {record.id for record in await _made_later(tx, thread, 0, 0)}
+        derived = list(in_forks.union(await replays.text_made_from(tx, runs)))
         if len(await tx.db.fetchval(of_thread, thread, caller.here)) != len(runs):
             raise RefusedError("conflict", "a message has just come to this thread; try again")
         _refuse_unfinished(await tx.db.fetchval(unfinished, thread))
-        await tx.erase(in_forks)
-        await tx.append(ThreadForgotten(thread=thread, erased=erased + len(in_forks)))
-    return Erased(erased + len(in_forks))
+        await tx.erase(derived)
+        await tx.append(ThreadForgotten(thread=thread, erased=erased + len(derived)))
+    return Erased(erased + len(derived))
 
 
 async def _clear(node: Node, workspace: UUID) -> bool:

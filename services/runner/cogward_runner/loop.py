@@ -8,27 +8,47 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from cogward_log.database import PASSING_FAULTS
 from cogward_proto.errors import RefusedError
-from cogward_proto.run_events import CallFinished, ModelReplied, Output, RunEvent, RunParked, RunReleased
-from cogward_runner.deciding import decide, stop_revoked
-from cogward_runner.dispatch import Dispatcher
+from cogward_proto.run_events import (
+    CallFinished,
+    CallRequested,
+    ModelReplied,
+    Output,
+    RunEvent,
+    RunParked,
+    RunReleased,
+)
 from cogward_runner.lease import Lease, LeaseLostError
 from cogward_runner.thinking import Thinker
-from cogward_views.trees import OpenCall, OpenRun, clear_to_start
+from cogward_views.trees import OpenCall, OpenRun
 
 log = logging.getLogger(__name__)
 Job = Callable[[], Coroutine[Any, Any, None]]
 
 
+class Tools(Protocol):
+    """What becomes of a model's calls. The loop has no other way to policy or to a tool's owner."""
+
+    async def take(self, run: OpenRun, step: list[RunEvent], calls: list[CallRequested]) -> None:
+        """Commit a step together with its calls."""
+
+    def pending(self, run: OpenRun) -> Iterator[tuple[object, OpenRun, Job]]:
+        """The jobs that a run's open calls need."""
+
+    async def stop_revoked(self) -> None: ...
+
+    def elapsed(self, call: OpenCall) -> int: ...
+
+
 class Loop:
-    def __init__(self, lease: Lease, attachment: bytes | None = None) -> None:
+    def __init__(self, lease: Lease, thinker: Thinker, tools: Tools) -> None:
         self.lease = lease
         self.tree = lease.tree
-        self.thinker = Thinker(lease)
-        self.dispatcher = Dispatcher(lease, attachment)
+        self.thinker = thinker
+        self._tools = tools
         self._jobs: dict[object, tuple[OpenRun, asyncio.Task[None]]] = {}
         self._moved = asyncio.Event()
         self._error: Exception | None = None
@@ -66,12 +86,8 @@ class Loop:
         """Each job that the tree calls for now, under a key that keeps it from running twice."""
         for run in self.tree.runs.values():
             if run.calls:
-                for call in run.calls.values():
-                    if call.started and call.id not in self.tree.runs:
-                        yield call, run, partial(self.dispatcher.see_through, call)
-                if due := [c for c in clear_to_start(run.calls.values()) if not c.started and not c.waiting]:
-                    yield run, run, partial(decide, self.dispatcher, run, due)
-            elif isinstance(run.last, ModelReplied) or self.tree.queued.kind != "chat":
+                yield from self._tools.pending(run)
+            elif isinstance(run.last, ModelReplied) or not self.tree.has_model:
                 yield run, run, partial(self._conclude, run)
             else:
                 yield run, run, partial(self._think, run)
@@ -79,7 +95,7 @@ class Loop:
     async def _think(self, run: OpenRun) -> None:
         notes, reply, requests = await self.thinker.think(run)
         if requests:
-            await decide(self.dispatcher, run, [], [*notes, reply, *requests])
+            await self._tools.take(run, [*notes, reply], requests)
         else:
             await self._commit(run, [*notes, reply, *self._concluding(run, reply)])
 
@@ -107,7 +123,7 @@ class Loop:
             call=run.id,
             tool=run.parent.calls[run.id].tool,
             outcome="ok" if ok else "error",
-            ms=self.dispatcher.elapsed(run.parent.calls[run.id]),
+            ms=self._tools.elapsed(run.parent.calls[run.id]),
             untrusted=self.tree.tainted,
             content=Output(text),
         )
@@ -125,7 +141,7 @@ class Loop:
         self._behind = False
         await self.lease.catch_up()
         if self._checked < (revision := self.lease.revision):
-            await stop_revoked(self.lease)
+            await self._tools.stop_revoked()
             self._checked = revision
 
     def _start_jobs(self) -> None:

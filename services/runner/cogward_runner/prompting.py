@@ -1,5 +1,6 @@
 """Builds what an agent's model is sent, step by step."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -59,17 +60,24 @@ class Conversation:
         news = run.events[self._folded :]
         self._read = next((event for event in reversed(news) if isinstance(event, MemoryRead)), self._read)
         if definitions is not self._definitions:
-            self.agent = definitions.agent(run.agent)
-            self.limit = await definitions.derive(prompt_limit, self.agent.id)
-            self.preamble = await self._steady(
-                await current_preamble(self.lease.node, definitions, self.agent)
-            )
+            await self._frame(definitions)
             if (forgetting := await definitions.read(threads.last_forgetting)) != self._forgetting:
-                self.transcript = Transcript() if run.parent else (await history(self.lease)).copy()
+                self.transcript = await self._earlier()
                 news, self._forgetting = await self._own_events(), forgetting
             self._definitions = definitions
-        self.transcript.extend(run.id, news)
+        self.transcript.extend(run.id, self._told(news))
         self._folded = len(run.events)
+
+    async def _frame(self, definitions: Definitions) -> None:
+        self.agent = definitions.agent(self.run.agent)
+        self.limit = await definitions.derive(prompt_limit, self.agent.id)
+        self.preamble = await self._steady(await current_preamble(self.lease.node, definitions, self.agent))
+
+    async def _earlier(self) -> Transcript:
+        return Transcript() if self.run.parent else (await history(self.lease)).copy()
+
+    def _told(self, events: list[RunEvent]) -> Iterable[RunEvent]:
+        return events
 
     async def _own_events(self) -> list[RunEvent]:
         """Forgetting an earlier run's entry erases what this run made from it, in the log but not in the tree."""

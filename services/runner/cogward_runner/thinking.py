@@ -74,8 +74,9 @@ async def _keep_reasoning(conversation: Conversation, reply: ModelReplied, reaso
 
 
 class Thinker:
-    def __init__(self, lease: Lease) -> None:
+    def __init__(self, lease: Lease, kind: type[Conversation]) -> None:
         self._lease = lease
+        self._kind = kind
         self._streaming: dict[UUID, tuple[int, list[str]]] = {}
         self._conversations: dict[UUID, Conversation] = {}
         self._used = lease.tree.model_calls  # It also counts replies that are not yet committed.
@@ -83,7 +84,7 @@ class Thinker:
     def _conversation(self, run: OpenRun) -> Conversation:
         if run.id not in self._conversations:
             self._conversations = {id_: one for id_, one in self._conversations.items() if one.is_open()}
-            self._conversations[run.id] = Conversation(self._lease, run)
+            self._conversations[run.id] = self._kind(self._lease, run)
         return self._conversations[run.id]
 
     async def think(self, run: OpenRun) -> tuple[list[RunEvent], ModelReplied, list[CallRequested]]:

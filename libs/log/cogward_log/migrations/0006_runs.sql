@@ -107,6 +107,10 @@ begin
           first_event = least(t.first_event, e.id), last_event = greatest(t.last_event, e.id),
           created_at = least(t.created_at, e.at), updated_at = greatest(t.updated_at, e.at);
       end if;
+    when 'run.replaying.v1' then
+      insert into runner.replayed select r.id, r.thread, e.workspace, (d->'original'->>'tree_id')::uuid,
+        d->'original'->'tree_id' = d->'original'->'run_id', e.id
+      from runner.runs r where r.id = e.stream;
     when 'run.claimed.v1' then
       update runner.leases set started = true, parked = false, owner = d->>'runner', claimed_at = e.at
       where run = e.stream;
