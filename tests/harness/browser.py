@@ -7,6 +7,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from harness.people import SESSION_COOKIE
+
 AXE = Path(__file__).parents[2] / "services/web/node_modules/axe-core/axe.min.js"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -32,9 +34,8 @@ class Visit:
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
         self.context.route(lambda url: not url.startswith((f"{api.url}/", "blob:")), self._left)
         self.page = self.context.new_page()
-        self.link = "/sign-in#" + api.post("/sign-in-links")["url"].partition("#")[2]
         if signed_in:
-            self.context.request.post("/api/v1/session", data={"code": self.link.partition("#")[2]})
+            self.context.add_cookies([{"name": SESSION_COOKIE, "value": api.token, "url": api.url}])
 
     def _heard(self, message):
         if message.type == "error":
@@ -65,3 +66,40 @@ class Visit:
             for node in violation["nodes"]
             if violation["impact"] in ("serious", "critical")
         ]
+
+
+class Workbench:
+    """A workspace's panels."""
+
+    def __init__(self, page, workspace):
+        self.page, self.workspace = page, workspace
+
+    def open(self, layout=None, query=""):
+        self.page.goto(f"/workspaces/{self.workspace.name}{query}")
+        if layout:
+            self.choose("Layout", layout)
+
+    def panel(self, title):
+        return self.page.locator(f".{title.lower()}-panel")
+
+    def press(self, button):
+        self.page.get_by_role("button", name=button, exact=True).click()
+
+    def choose(self, menu, item):
+        self.press(menu)
+        self.page.get_by_role("menuitem", name=item).first.click()
+        self.page.evaluate("new Promise(done => setTimeout(() => requestAnimationFrame(done), 20))")
+
+    def confirm(self, button):
+        self.page.locator("dialog[open]").get_by_role("button", name=button, exact=True).click()
+        expect(self.page.locator("dialog[open]")).to_have_count(0)
+
+    def send(self, text):
+        message = self.page.get_by_role("textbox", name="Message")
+        message.fill(text)
+        message.press("Enter")
+        expect(message).to_have_value("")
+
+    @property
+    def log(self):
+        return self.page.get_by_role("log")

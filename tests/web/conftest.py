@@ -1,6 +1,6 @@
 import pytest
 
-from harness.browser import CHROMIUM, Visit, chromium
+from harness.browser import CHROMIUM, Visit, Workbench, chromium
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +37,9 @@ def visit(visit_as, api):
 def page(visit):
     """Signed in as the admin of the shared server. `page.goto` takes a path."""
     return visit.page
+
+
+@pytest.fixture
+def bench(page, workspace):
+    """The page, not yet opened, of a new workspace."""
+    return Workbench(page, workspace)

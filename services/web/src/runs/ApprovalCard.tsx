@@ -1,5 +1,5 @@
 import { Check, ShieldQuestion, X } from "lucide-react";
-import { useState } from "react";
+import { type MouseEvent, useState } from "react";
 import { api, type Schemas } from "@/api";
 import { act, Badge, Button, Diff, Link, sentence, Status, Time, toneOf } from "@/ui";
 import "./approval.css";
@@ -17,7 +17,9 @@ const APPROVERS = {
 function Answer({ approval }: { approval: Approval }) {
   const [note, setNote] = useState("");
   const params = { path: { approval: approval.id } };
-  const answer = (allow: boolean) =>
+  // The second half of a double click could land on the next card.
+  const answer = (allow: boolean) => (click: MouseEvent) =>
+    click.detail < 2 &&
     act(() =>
       api.POST("/approvals/{approval}/decision", { params, body: { allow, note, digest: approval.digest ?? "" } }),
     );
@@ -30,15 +32,15 @@ function Answer({ approval }: { approval: Approval }) {
       <input
         className="grow"
         aria-label="Note for the agent"
-        placeholder="Note for the agent (optional)"
+        placeholder="Add a note"
         maxLength={2000}
         value={note}
         onChange={(event) => setNote(event.target.value)}
       />
-      <Button icon={X} onClick={() => answer(false)}>
+      <Button icon={X} onClick={answer(false)}>
         Reject
       </Button>
-      <Button icon={Check} tone="primary" onClick={() => answer(true)}>
+      <Button icon={Check} tone="primary" onClick={answer(true)}>
         Approve
       </Button>
     </footer>

@@ -47,12 +47,8 @@ export default function Palette() {
             ([heading, actions]) =>
               actions.length > 0 && (
                 <Command.Group key={heading} value={heading} heading={<span className="label">{heading}</span>}>
-                  {actions.map((action) => (
-                    <Command.Item
-                      key={action.label}
-                      value={`${action.label} ${heading}`}
-                      onSelect={() => choose(action)}
-                    >
+                  {actions.map((action, n) => (
+                    <Command.Item key={n} value={`${action.label} ${heading} ${n}`} onSelect={() => choose(action)}>
                       {action.icon && <action.icon />}
                       {action.label}
                       {action.keys && <kbd>{action.keys}</kbd>}

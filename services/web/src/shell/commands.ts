@@ -19,6 +19,7 @@ export function useShortcut(key: string, run: () => unknown) {
       const held = /Mac|iP/.test(navigator.platform) ? event.metaKey : event.ctrlKey;
       if (!held || event.shiftKey || event.altKey || event.key !== key || document.querySelector("dialog[open]"))
         return;
+      if (event.ctrlKey && "bks".includes(key) && (event.target as Element).closest(".xterm")) return; // A shell's own.
       event.preventDefault();
       event.stopPropagation();
       run();

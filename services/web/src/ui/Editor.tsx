@@ -35,7 +35,8 @@ export default function Editor({ label, value, onChange, language = "", wrap, re
         doc: value,
         extensions: [
           // A file keeps its line endings and its kind of indentation.
-          /\r\n/.test(value) && !/(?<!\r)\n/.test(value) ? EditorState.lineSeparator.of("\r\n") : [],
+          EditorState.lineSeparator.of(value.includes("\r\n") && !/(?<!\r)\n/.test(value) ? "\r\n" : "\n"),
+          EditorView.clipboardInputFilter.of((text, state) => text.replace(/\r?\n/g, state.lineBreak)),
           indentUnit.of(/^(\t| {2}(?=\S)| {4}(?=\S))/m.exec(value)?.[0] ?? "  "),
           basicSetup,
           keymap.of([indentWithTab]),
@@ -53,7 +54,7 @@ export default function Editor({ label, value, onChange, language = "", wrap, re
 
   useEffect(() => {
     const { state } = view.current!;
-    if (state.sliceDoc() !== value && !state.doc.eq(state.toText(value)))
+    if (state.sliceDoc() !== value)
       view.current!.dispatch({ changes: { from: 0, to: state.doc.length, insert: value } });
   }, [value]);
 

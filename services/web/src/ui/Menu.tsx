@@ -8,12 +8,14 @@ export type Action = { label: string; icon?: LucideIcon; keys?: string; danger?:
 /** A string is a heading. False is skipped, so that an item can be conditional. */
 export type MenuItem = Action | string | false | undefined;
 
-export function Menu({ label, items, children }: { label: string; items: MenuItem[]; children?: ReactElement }) {
+type Props = { label: string; items: MenuItem[]; align?: "start" | "end"; children?: ReactElement };
+
+export function Menu({ label, items, align = "end", children }: Props) {
   return (
     <Dropdown.Root modal={false}>
       <Dropdown.Trigger asChild>{children ?? <IconButton icon={Ellipsis} label={label} />}</Dropdown.Trigger>
       <Dropdown.Portal>
-        <Dropdown.Content className="menu" align="end" sideOffset={4} collisionPadding={8} aria-label={label}>
+        <Dropdown.Content className="menu" align={align} sideOffset={4} collisionPadding={8} aria-label={label}>
           {items.map((item, n) =>
             typeof item === "string" ? (
               <Dropdown.Label key={n} className="label">
@@ -28,7 +30,7 @@ export function Menu({ label, items, children }: { label: string; items: MenuIte
                   onSelect={() => setTimeout(item.run)}
                 >
                   {item.icon && <item.icon />}
-                  {item.label}
+                  <span className="clip">{item.label}</span>
                   {item.keys && <kbd>{item.keys}</kbd>}
                 </Dropdown.Item>
               )

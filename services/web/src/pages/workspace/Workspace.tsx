@@ -1,0 +1,32 @@
+import { useQuery } from "@tanstack/react-query";
+import { lazy } from "react";
+import { useParams } from "wouter";
+import { useGet } from "@/api";
+import { Failure, Link, Loading, Page } from "@/ui";
+import { CurrentWorkspace } from "@/workspace/current";
+
+const Settings = lazy(() => import("@/workspace/Settings"));
+
+export function Workspace() {
+  const { name = "", part } = useParams();
+  const { data, error } = useGet("/workspaces/{workspace}", { path: { workspace: name } });
+  // Not `lazy`: this fetches the code beside the workspace, and React holds a suspended view back for 300 ms.
+  const code = useQuery({
+    queryKey: ["workbench"],
+    queryFn: () => import("@/workspace/Workbench"),
+    staleTime: Infinity,
+    structuralSharing: false,
+  });
+  if (data && code.data)
+    return (
+      <CurrentWorkspace key={data.id} value={data}>
+        {part === "settings" ? <Settings /> : <code.data.Workbench />}
+      </CurrentWorkspace>
+    );
+  if (!error && !code.error) return <Loading />;
+  return (
+    <Page title={name} actions={<Link href="/workspaces">All workspaces</Link>}>
+      <Failure error={error ?? code.error} />
+    </Page>
+  );
+}

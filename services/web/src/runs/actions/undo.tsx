@@ -1,0 +1,42 @@
+import { Undo2 } from "lucide-react";
+import { api, dataOf, type Schemas } from "@/api";
+import { Badge, Diff, FormDialog, Notice, openDialog, toast } from "@/ui";
+import type { RunAction } from "../RunMenu";
+
+const STATES = { changed: "changed since, so it is left alone", unsaved: "no copy was kept", undone: "undone already" };
+
+function Undo({ run, plan }: { run: string; plan: Schemas["UndoPlan"] }) {
+  async function undo() {
+    await api.POST("/runs/{run}/undo", {
+      params: { path: { run } },
+      body: { digest: plan.digest, skip_changed: true },
+    });
+    toast("The file changes were undone");
+  }
+  const ready = plan.files.some((file) => file.state === "ready");
+  return (
+    <FormDialog wide title="Undo this run's file changes" submit="Undo" disabled={!ready} onSubmit={undo}>
+      {!plan.files.length && <p className="muted">This run changed no files.</p>}
+      {plan.files.map(({ path, action, state, diff }) => (
+        <div key={path} className="stack tight">
+          <div className="row">
+            <code>{path}</code>
+            {state === "ready" ? <Badge tone="accent">{action}</Badge> : <Badge tone="warn">{STATES[state]}</Badge>}
+          </div>
+          {diff && <Diff patch={diff} />}
+        </div>
+      ))}
+      {plan.cannot_undo.length > 0 && <Notice tone="warn">This cannot be undone: {plan.cannot_undo.join("; ")}</Notice>}
+    </FormDialog>
+  );
+}
+
+export default {
+  label: "Undo its file changes…",
+  icon: Undo2,
+  changes: true,
+  offered: (tree) => !!tree.ending && tree.entries.some((entry) => entry.kind === "call"),
+  async run({ id }) {
+    openDialog(<Undo run={id} plan={await dataOf(api.GET("/runs/{run}/undo", { params: { path: { run: id } } }))} />);
+  },
+} satisfies RunAction;

@@ -1,0 +1,116 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from harness.api import unique
+from harness.browser import AXE, Workbench
+from harness.model import call
+from harness.people import make_team, make_user
+
+pytestmark = pytest.mark.slow
+
+
+def test_first_run_goes_from_the_link_to_an_answer_in_three_steps(start_server, visit_as, model):
+    config = {"model": None, "workspace": None}
+    server = start_server(config, env={"COGWARD_MODEL_DISCOVER": model.url})
+    visit = visit_as(server.api, signed_in=False)
+    page = visit.page
+    page.goto("/sign-in#" + server.api.post("/sign-in-links")["url"].partition("#")[2])
+    for button in ("Look on this machine", "Use OpenAI-compatible", "Use this model", "Open the example"):
+        page.get_by_role("button", name=button).click()
+    expect(page.get_by_role("log")).to_contain_text("No script.")
+    expect(page.get_by_role("region", name="Roster")).to_contain_text("reviewer")
+
+
+def test_a_password_leads_to_the_view_that_was_asked_for(server, visit_as):
+    user = make_user(server, password="correct horse battery")
+    visit = visit_as(server.api, signed_in=False)
+    page = visit.page
+    page.goto("/runs?status=failed")
+    page.get_by_label("Name").fill(user.name)
+    page.get_by_label("Password").fill("correct horse battery")
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_text("No failed runs")).to_be_visible()
+    page.get_by_role("button", name=user.name).click()
+    page.get_by_role("menuitem", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in to Cogward")).to_be_visible()
+    assert page.request.get("/api/v1/me").status == 401
+    visit.expect_refusal(401)
+
+
+def test_a_workspace_is_made_shared_and_found_in_the_palette(page, api, server):
+    name, team = unique("made"), make_team(server)
+    page.goto("/workspaces")
+    page.get_by_role("button", name="New workspace").click()
+    page.get_by_label("Name").fill(name)
+    page.get_by_role("button", name="Create").click()
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_role("button", name="Sharing").click()
+    page.get_by_label(f"Access of {team}").select_option("view")
+    expect(page.get_by_text("Saved")).to_be_visible()
+    assert [share["team"] for share in api.get(f"/workspaces/{name}/shares")["shares"]] == [team]
+    page.keyboard.press("Control+k")
+    page.keyboard.type(name)
+    page.get_by_role("option", name=name).wait_for()
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(f"/workspaces/{name}\\?thread=new"))
+
+
+def test_appearance_stays_on_the_device_and_a_look_brings_its_layout(bench, page):
+    bench.open()
+    expect(bench.panel("Roster")).to_be_visible()
+    page.goto("/appearance")
+    sent = []
+    page.on("request", lambda request: request.method != "GET" and sent.append(request))
+    page.get_by_role("button", name="Canvas-first").click()
+    picture = {"name": "a.png", "mimeType": "image/png", "buffer": page.screenshot()}
+    page.get_by_label("Your own picture or clip").set_input_files(picture)
+    expect(page.get_by_label("Scrim")).to_be_visible()
+    bench.open()
+    expect(bench.panel("Blueprint")).to_be_visible()
+    expect(page.locator(".backdrop img")).to_have_js_property("naturalWidth", 1440)
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+    assert not sent
+
+
+def test_a_waived_sandbox_is_announced(start_server, visit_as):
+    page = visit_as(start_server({"sandbox": "subprocess"}).api).page
+    for path in ("/", "/workspaces/default"):
+        page.goto(path)
+        expect(page.get_by_text("No sandbox")).to_be_visible()
+
+
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("look", ["instrument", "canvas"])
+def test_axe_finds_nothing_serious(visit, page, api, workspace, model, look, scheme):
+    if not AXE.exists():
+        pytest.skip("run `npm ci` in services/web")
+    workspace.add_agent("helper")
+    (workspace.root / "a.py").write_text("def f():\n    return 'a', 1  # b\n")
+    run = workspace.run(
+        model.script(call("read_file", path=".env"), call("write_file", path="a.py", content="x"))
+    )
+    visit.wear(look=look, scheme=scheme)
+    bench, found = Workbench(page, workspace), {}
+
+    def check(name, shown):
+        expect(shown).to_be_visible()
+        expect(page.get_by_role("status", name="Loading")).to_have_count(0)
+        found[name] = visit.serious_violations()
+
+    for path in ("/", "/approvals", "/appearance", "/welcome", f"{workspace.path}/settings"):
+        page.goto(path)
+        check(path, page.get_by_role("heading", level=1))
+    bench.open("Watch one agent", "?file=a.py")
+    check("chat", page.get_by_role("button", name="Approve"))
+    bench.choose("Layout", "Canvas-first")
+    check("blueprint", page.get_by_text("Shared memory"))
+    bench.choose("Layout", "Build")
+    check("editor", page.get_by_label("Text of a.py"))
+    page.keyboard.press("Control+k")
+    check("palette", page.locator("dialog[open]"))
+    api.post(f"/runs/{run['id']}/cancel")
+    assert not {name: violations for name, violations in found.items() if violations}
