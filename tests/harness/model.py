@@ -108,9 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
 class ScriptedModel(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+    def __init__(self, address="127.0.0.1"):
+        super().__init__((address, 0), _Handler)
+        self.url = f"http://{address}:{self.server_port}/v1"
         self._scripts = {}
         self._requests = {}
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()

@@ -15,11 +15,12 @@ from harness.model import call
 from harness.terminals import attached, docker_image, open_terminal, running_with
 
 SECRET = "in-the-servers-environment"
+CEILINGS = {"memory_mb": 192, "processes": 48, "scratch_mb": 16, "cpus": 0.5}
 
 
 @pytest.fixture(scope="module", params=["bubblewrap", pytest.param("docker", marks=pytest.mark.slow)])
 def server(request, start_server):
-    sandboxes = {"gears": {"memory_mb": 192, "processes": 48, "scratch_mb": 16, "cpus": 0.5}}
+    sandboxes = {"gears": CEILINGS}
     if request.param == "docker":
         sandboxes["image"] = docker_image()
     config = {"sandbox": request.param, "sandboxes": sandboxes, "terminal": True, "runs": {"tool_timeout": 5}}
@@ -73,7 +74,8 @@ def test_a_gear_sees_nothing_of_the_server_or_any_workspace(server, workspace):
 
     seen = json.loads(dry_run(workspace, write_gear(workspace.api, code), arguments={"paths": paths})["text"])
 
-    assert (seen["found"], seen["writable"], seen["uid"], seen["rights"]) == ([], [], 65534, [0, 1])
+    assert (seen["found"], seen["writable"], seen["rights"]) == ([], [], [0, 1])
+    assert seen["uid"] >= 65534  # Nobody or, in a cluster, a user of its own.
     assert "GEAR_NAME" in str(seen["environments"])
     assert "SERVER_SECRET" not in str(seen["environments"])
 

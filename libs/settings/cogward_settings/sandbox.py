@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from cogward_settings.section import Count, FilePath, Seconds, Section
 
-SandboxKind = Literal["auto", "bubblewrap", "docker", "subprocess"]
+SandboxKind = Literal["auto", "bubblewrap", "docker", "kubernetes", "subprocess"]
 Megabytes = Annotated[int, Meta(ge=16, le=1_000_000)]
 Processes = Annotated[int, Meta(ge=16, le=1_000_000)]
 Cpus = Annotated[float, Meta(ge=0.05, le=1024)]
@@ -28,6 +28,21 @@ class CommandCeilings(GearCeilings, frozen=True):
     scratch_mb: Megabytes = 1024
 
 
+class KubernetesSettings(Section, frozen=True):
+    """The Helm chart sets these, and makes the policies and rights that go with them."""
+
+    name: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,45}$")] = "cogward-sandbox"  # Jobs' names begin so.
+    namespace: str | None = None  # The executor's own. In another, no job gets a workspace.
+    runtime_class: str | None = None
+    pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
+    pull_secrets: list[str] = []
+    node_selector: dict[str, str] = {}  # For jobs with no workspace; the others run beside the executor.
+    tolerations: list[dict[str, str | int]] = []
+    start_timeout: Seconds = 120
+    probe_port: Annotated[int, Meta(ge=1024, le=65535)] = 8712
+    allow_unenforced_network: bool = False
+
+
 class SandboxSettings(Section, frozen=True):
     gears: GearCeilings = GearCeilings()
     commands: CommandCeilings = CommandCeilings()
@@ -37,4 +52,5 @@ class SandboxSettings(Section, frozen=True):
     environment: list[str] = []  # More of the server's variables for commands and terminals.
     image: str = "cogward-sandbox"
     container: str | None = None  # The executor's own, if its host name is not the container's id.
+    kubernetes: KubernetesSettings = KubernetesSettings()
     terminal_idle: Seconds = 1800

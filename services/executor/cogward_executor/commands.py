@@ -22,7 +22,7 @@ async def execute_command(call: Call, arguments: ExecuteCommand) -> Result:
     output = Output(call)
 
     async def run() -> None:
-        async with sandboxes.turns, await sandboxes.start(job, place) as process:
+        async with sandboxes.turns, await output.uncounted(sandboxes.start(job, place)) as process:
             process.close_stdin()
             while chunk := await process.read():
                 await output.add(*chunk)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from cogward_boundaries.redaction import redact
-from cogward_executor.sandbox.interface import Channel
+from cogward_executor.sandbox.interface import Channel, Process
 from cogward_node.calls import Call
 from cogward_proto.calls import MAX_OUTPUT, Outcome, Result
 from cogward_proto.commands import MAX_FLOOD, MAX_STDERR
@@ -48,13 +48,23 @@ class Output:
     async def within_limits(self, work: Callable[[], Awaitable[None]], seconds: float) -> None:
         began = time.monotonic()
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds) as self._deadline:
                 await work()
         except TimeoutError:
             self._outcome, self.problem = "timeout", f"stopped after {seconds:g} s, with all that it started"
         except RefusedError as error:
             self.problem = error.message
         self._elapsed_ms = round((time.monotonic() - began) * 1000)
+
+    async def uncounted(self, starting: Awaitable[Process]) -> Process:
+        """A pod takes seconds to start. That has a deadline of its own, and is not the job's time."""
+        now = asyncio.get_running_loop().time
+        left = (self._deadline.when() or 0) - now()
+        self._deadline.reschedule(None)
+        try:
+            return await starting
+        finally:
+            self._deadline.reschedule(now() + left)
 
     def _text(self, channel: Channel, room: int) -> str:
         kept, size = self._kept[channel][:room], self._sizes[channel]

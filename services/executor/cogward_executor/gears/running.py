@@ -63,7 +63,7 @@ async def _feed(process: Process, archive: bytes) -> None:
 async def _in_sandbox(node: Node, archive: bytes, mark: str, output: Output) -> bytes:
     sandboxes = node.part(Sandboxes)
     async with sandboxes.turns:
-        process = await sandboxes.from_pool(LOADER)
+        process = await output.uncounted(sandboxes.from_pool(LOADER))
         node.spawn(_feed(process, archive))
         try:
             returned = await collect(process, mark, output)

@@ -5,6 +5,7 @@ import logging
 import pkgutil
 import time
 from collections import deque
+from contextlib import AsyncExitStack
 
 from cogward_executor.folders import protected_within, root_of
 from cogward_executor.sandbox.interface import Job, Process, Sandbox
@@ -17,10 +18,16 @@ from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing
 from cogward_proto.sandboxes import SANDBOX_STATUS, Ceilings, SandboxStatus
+from cogward_telemetry import metrics
 
 log = logging.getLogger(__name__)
 
-_KINDS = {"bubblewrap": "bubblewrap:Bubblewrap", "docker": "docker:Docker", "subprocess": "bare:Bare"}
+_KINDS = {
+    "bubblewrap": "bubblewrap:Bubblewrap",
+    "docker": "docker:Docker",
+    "kubernetes": "kubernetes.jobs:Kubernetes",
+    "subprocess": "bare:Bare",
+}
 _AUTO = ("bubblewrap", "docker")
 _RETRY_AFTER = 5
 _RESULT_FIRST = 0.005
@@ -30,6 +37,17 @@ _WAIVED = "the sandbox is waived: approved gears, commands and MCP servers have 
 def _make(node: Node, owner: Owner) -> Sandbox:
     kind: type[Sandbox] = pkgutil.resolve_name(f"{__package__}.{_KINDS[owner.kind]}")
     return kind(node.settings, owner)
+
+
+async def _prepared(node: Node, kind: str) -> Sandbox:
+    async with AsyncExitStack() as undo:
+        owner = new_owner(node.settings, kind)
+        undo.callback(owner.release)
+        sandbox = _make(node, owner)
+        undo.push_async_exit(sandbox.exits)
+        await sandbox.prepare()
+        undo.pop_all()
+    return sandbox
 
 
 class Sandboxes:
@@ -55,12 +73,10 @@ class Sandboxes:
     async def _choose(self) -> Sandbox | None:
         self.problems, asked = [], self._node.settings.sandbox
         for kind in _AUTO if asked == "auto" else (asked,):
-            sandbox = _make(self._node, new_owner(self._node.settings, kind))
             try:
-                await sandbox.prepare()
+                sandbox = await _prepared(self._node, kind)
             except RefusedError as error:
                 self.problems.append(error.message)
-                sandbox.owner.release()
             else:
                 log.info("the sandbox is %s; ceilings are kept by %s", kind, sandbox.enforced_by or "nothing")
                 return sandbox
@@ -122,8 +138,10 @@ class Sandboxes:
             raise RefusedError("not_found", "the working folder does not exist")
         if job.home:
             job.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        process = await sandbox.start(job, folder)
+        with metrics.SANDBOX_FAILURES.count_exceptions(), metrics.SANDBOX_STARTS.time():
+            process = await sandbox.start(job, folder)
         self._open[process] = folder
+        process.exits.enter_context(metrics.SANDBOXES.track_inprogress())
         process.exits.callback(self._open.pop, process)
         return process
 
@@ -145,12 +163,14 @@ class Sandboxes:
         await asyncio.gather(*self._starting, return_exceptions=True)
         await asyncio.gather(*(process.close() for process in list(self._open)), return_exceptions=True)
         if sandbox := self._chosen:
-            await _reap(sandbox, sandbox.owner)
+            await _reap(self._node, sandbox.owner, sandbox)
 
 
-async def _reap(sandbox: Sandbox, dead: Owner) -> None:
+async def _reap(node: Node, dead: Owner, sandbox: Sandbox | None = None) -> None:
     try:
-        await sandbox.reap(dead)
+        sandbox = sandbox or _make(node, dead)
+        async with sandbox.exits:
+            await sandbox.reap(dead)
     except RefusedError as error:
         log.warning("orphaned sandboxes are left until the next start: %s", error.message)
     else:
@@ -164,7 +184,16 @@ async def reap_orphans(node: Node) -> None:
         log.warning(_WAIVED)
     for dead in dead_owners(node.settings):
         if dead.kind in _KINDS:
-            node.spawn(_reap(_make(node, dead), dead))
+            node.spawn(_reap(node, dead))
+    if node.settings.sandbox == "kubernetes":  # Its probe takes seconds, which the first job need not wait.
+        node.spawn(_choose_ahead(node))
+
+
+async def _choose_ahead(node: Node) -> None:
+    try:
+        await node.part(Sandboxes).chosen()
+    except RefusedError as error:
+        log.warning(error.message)
 
 
 @every(0.5)
@@ -183,6 +212,7 @@ async def sandbox_status(node: Node, _: Caller, __: Nothing) -> SandboxStatus:
             gears=Ceilings(), commands=Ceilings(), problems=sandboxes.problems, terminal=False,
         )  # fmt: skip
     isolated = f"{sandbox.kind}, with ceilings kept by {sandbox.enforced_by}"
+    isolated += f"; {sandbox.caveat}" if sandbox.caveat else ""
     return SandboxStatus(
         configured=configured, kind=sandbox.kind, waived=not sandbox.isolates,
         summary=isolated if sandbox.isolates else _WAIVED, enforced_by=sandbox.enforced_by,

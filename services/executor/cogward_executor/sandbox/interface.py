@@ -80,9 +80,11 @@ class Sandbox(ABC):
     kind: ClassVar[str]
     isolates: ClassVar[bool] = True
     enforced_by: str | None = None
+    caveat: str | None = None  # What the operator has waived, short of the whole sandbox.
 
     def __init__(self, settings: Settings, owner: Owner) -> None:
         self.settings, self.owner = settings, owner
+        self.exits = AsyncExitStack()
 
     def asked(self, gear: bool) -> GearCeilings:
         return self.settings.sandboxes.gears if gear else self.settings.sandboxes.commands
