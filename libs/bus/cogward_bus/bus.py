@@ -16,6 +16,7 @@ from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
 from cogward_bus.parcels import Parcels
+from cogward_bus.replies import Replies
 from cogward_proto.callers import Caller
 from cogward_proto.errors import Code, RefusedError
 from cogward_proto.limits import MAX_REQUESTS
@@ -57,7 +58,8 @@ class Bus:
         self.service = service
         self.process = secrets.token_hex(8)
         self._client = Client()
-        self._parcels = Parcels(self._client, f"{service}.{self.process}")
+        self._replies = Replies(self._client, f"{service}.{self.process}")
+        self._parcels = Parcels(self._client, self._replies, f"{service}.{self.process}")
         self._serving: list[Subscription] = []
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -72,13 +74,13 @@ class Bus:
             name=self.service,
             user=self.service if password else None,
             password=password,
-            inbox_prefix=f"inbox.{self.service}",
             max_reconnect_attempts=-1,
             reconnect_time_wait=0.1,  # type: ignore[arg-type]
             ping_interval=5,
             error_cb=self._report,
             **options,
         )
+        await self._replies.start()
         await self._parcels.start()
 
     async def _report(self, error: Exception) -> None:
@@ -113,14 +115,14 @@ class Bus:
         body = self._parcels.wrap(_encode((caller, request)))
         try:
             subject, seconds = _subject(endpoint, at), seconds or endpoint.timeout
-            message = await self._client.request(subject, body, seconds, headers=tracing.headers())
+            data = await self._replies.request(subject, body, seconds, tracing.headers())
         except nats.errors.NoRespondersError:
             text = f"the {endpoint.owner} service is not running; see `cogward doctor`"
             raise UndeliveredError("unavailable", text) from None
         except nats.errors.Error:
             raise self._unanswered(endpoint) from None
         try:
-            refusal, reply = _reply_decoder(endpoint).decode(await self._parcels.unwrap(message.data))
+            refusal, reply = _reply_decoder(endpoint).decode(await self._parcels.unwrap(data))
         except nats.errors.Error:
             raise self._unanswered(endpoint) from None
         if refusal:

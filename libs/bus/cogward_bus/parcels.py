@@ -6,6 +6,7 @@ import secrets
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
+from cogward_bus.replies import Replies
 from cogward_proto.errors import RefusedError
 from cogward_proto.limits import KIB, MAX_MESSAGE, MIB
 
@@ -16,8 +17,9 @@ _MOST_HELD = 512 * MIB
 
 
 class Parcels:
-    def __init__(self, client: Client, address: str) -> None:
+    def __init__(self, client: Client, replies: Replies, address: str) -> None:
         self._client = client
+        self._replies = replies
         self._prefix = f"parcels.{address}"
         self._held: dict[str, bytes] = {}
 
@@ -43,8 +45,7 @@ class Parcels:
         if not subject.startswith("parcels.") or int(size) > MAX_MESSAGE:
             raise RefusedError("invalid", "this is not a parcel")
         chunks = [
-            (await self._client.request(subject, b"%d" % start, timeout=5)).data
-            for start in range(0, int(size), _CHUNK)
+            await self._replies.request(subject, b"%d" % start, 5) for start in range(0, int(size), _CHUNK)
         ]
         return b"".join(chunks)
 

@@ -1,6 +1,7 @@
 """Appending to run trees. Concurrent runs share commits."""
 
 import asyncio
+import contextvars
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -16,6 +17,7 @@ from cogward_telemetry import metrics
 
 _COMMIT = "select * from runner.commit($1, $2)"
 _MOST_TREES = 256
+_LINGER = 0.05
 
 
 class Head(NamedTuple):
@@ -41,30 +43,54 @@ def drafts(events: Sequence[RunEvent], run: UUID, caller: Caller) -> Drafts:
     return Drafts(events, [draft(event, run, caller, now) for event in events])
 
 
+_Waiting = tuple[Head, Drafts, asyncio.Future[Outcome]]
+
+
 class SharedCommits:
     """While one commit is on its way to the disk, the next gathers everything that arrives."""
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._waiting: list[tuple[Head, Drafts, asyncio.Future[Outcome]]] = []
+        self._waiting: list[_Waiting] = []
         self._writer: asyncio.Task[None] | None = None
+        self._more = asyncio.Event()
 
     def commit(self, head: Head, events: Drafts) -> asyncio.Future[Outcome]:
         """If this raises, the events may or may not be in the log."""
         future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._waiting.append((head, events, future))
+        self._more.set()
         if self._writer is None:
-            self._writer = asyncio.create_task(self._write_all())
+            self._writer = asyncio.create_task(self._write_all(), context=contextvars.Context())
         return future
 
     async def _write_all(self) -> None:
+        """It keeps one connection while runs keep it busy: a trip through the pool costs a third of a commit."""
         try:
             while self._waiting:
-                await self._write_next()
+                batch = self._take()
+                try:
+                    async with self._pool.acquire(timeout=10) as db:
+                        while batch:
+                            await _write(db, batch)
+                            batch = await self._next()
+                except Exception as error:  # noqa: BLE001  Each waiting run gets the error.
+                    metrics.COMMIT_ERRORS.inc()
+                    for _, _, future in batch:
+                        if not future.done():
+                            future.set_exception(error)
         finally:
             self._writer = None
 
-    async def _write_next(self) -> None:
+    async def _next(self) -> list[_Waiting]:
+        if not self._waiting:
+            self._more.clear()
+            timer = asyncio.get_running_loop().call_later(_LINGER, self._more.set)
+            await self._more.wait()
+            timer.cancel()
+        return self._take()
+
+    def _take(self) -> list[_Waiting]:
         batch, later, runs = [], [], set[int]()
         for item in self._waiting:
             run = item[0].run.int
@@ -74,22 +100,18 @@ class SharedCommits:
                 runs.add(run)
                 batch.append(item)
         self._waiting = later
-        heads, events = [head for head, _, _ in batch], [new for _, some, _ in batch for new in some.rows]
-        began = time.monotonic()
-        try:
-            rows = await self._pool.fetch(_COMMIT, heads, events)
-        except Exception as error:  # noqa: BLE001  Each waiting run gets the error.
-            metrics.COMMIT_ERRORS.inc()
-            for _, _, future in batch:
-                if not future.done():
-                    future.set_exception(error)
-        else:
-            metrics.COMMITS.observe(time.monotonic() - began)
-            for (_, some, future), row in zip(batch, rows, strict=True):
-                if row[0]:
-                    metrics.count(some.events)
-                if not future.done():
-                    future.set_result((row[0], row[1]))
+        return batch
+
+
+async def _write(db: Db, batch: list[_Waiting]) -> None:
+    began, heads = time.monotonic(), [head for head, _, _ in batch]
+    rows = await db.fetch(_COMMIT, heads, [new for _, some, _ in batch for new in some.rows])
+    metrics.COMMITS.observe(time.monotonic() - began)
+    for (_, some, future), (accepted, revision) in zip(batch, rows, strict=True):
+        if accepted:
+            metrics.count(some.events)
+        if not future.done():
+            future.set_result((accepted, revision))
 
 
 class LockedRun(NamedTuple):

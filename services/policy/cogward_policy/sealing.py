@@ -1,5 +1,6 @@
 """Keeps the chain close behind the log, signs checkpoints of it, and verifies it."""
 
+import fcntl
 import logging
 import os
 import time
@@ -45,6 +46,7 @@ class Notary:
     def _keep(self, checkpoint: Checkpoint) -> None:
         self._file.parent.mkdir(parents=True, exist_ok=True)
         with self._file.open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # Replicas may share it.
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
             file.truncate(start + file.read().rfind(b"\n") + 1)  # A full disk can leave half a line.
             file.write(msgspec.json.encode(checkpoint) + b"\n")
