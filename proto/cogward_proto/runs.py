@@ -41,6 +41,8 @@ class StartCall(Command, frozen=True, kw_only=True):
     tool: str
     arguments: Json
     door: bool = False
+    source: str = "api"
+    untrusted: bool = False
     attachment: bytes | None = None
 
 

@@ -24,7 +24,7 @@ class Waiters:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._hints: dict[UUID, set[asyncio.Event]] = {}
-        self._closing = False
+        self.closing = False
 
     def heard(self, news: RunRef) -> None:
         for hint in self._hints.get(news.run, ()):
@@ -32,14 +32,18 @@ class Waiters:
 
     def close(self) -> None:
         """The gateway is stopping: every waiting client gets the run as it stands."""
-        self._closing = True
+        self.closing = True
         for run in self._hints:
             self.heard(RunRef(run))
 
     async def wait(
-        self, run: UUID, seconds: float, starting: Awaitable[object] | None = None, *, again: bool = False
-    ) -> Run:
-        """`starting` is awaited once the hint can no longer be missed. If `again`, the run may have ended long ago."""
+        self, run: UUID, seconds: float, starting: Awaitable[object] | None = None, *, again: bool = False,
+        to_end: bool = False,
+    ) -> Run:  # fmt: skip
+        """`starting` is awaited once the hint can no longer be missed. If `again`, the run may have ended long ago.
+
+        With `to_end`, it goes on waiting while the run waits for a person.
+        """
         deadline, hint = time.monotonic() + seconds, asyncio.Event()
         self._hints.setdefault(run, set()).add(hint)
         try:
@@ -49,10 +53,10 @@ class Waiters:
                 if not again:
                     await self._pause(hint, deadline)
             while True:
-                last_look = time.monotonic() >= deadline or self._closing
+                last_look = time.monotonic() >= deadline or self.closing
                 with suppress(*() if last_look else PASSING_FAULTS):
                     found = await runs.run(self._node.db, run)
-                    if last_look or found.status not in ("queued", "running"):
+                    if last_look or found.finished_at or (found.status == "waiting" and not to_end):
                         return found
                 await self._pause(hint, deadline)
         finally:
@@ -61,7 +65,7 @@ class Waiters:
                 del self._hints[run]
 
     async def _pause(self, hint: asyncio.Event, deadline: float) -> None:
-        if (seconds := min(_POLL, deadline - time.monotonic())) > 0 and not self._closing:
+        if (seconds := min(_POLL, deadline - time.monotonic())) > 0 and not self.closing:
             timer = asyncio.get_running_loop().call_later(seconds, hint.set)
             await hint.wait()
             timer.cancel()
@@ -77,10 +81,9 @@ async def listen(node: Node) -> None:
 
 async def call_directly(
     node: Node, caller: Caller, tool: str, arguments: Json, *, wait: float = 60, attachment: bytes | None = None,
-    door: bool = False,
 ) -> Run:  # fmt: skip
     """A recorded call with no model. The run's output or error is the call's result."""
-    command = StartCall(run=new_id(), tool=tool, arguments=arguments, attachment=attachment, door=door)
+    command = StartCall(run=new_id(), tool=tool, arguments=arguments, attachment=attachment)
     return await node.part(Waiters).wait(command.run, wait, node.bus.ask(START_CALL, caller, command))
 
 

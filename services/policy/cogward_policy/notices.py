@@ -1,27 +1,21 @@
 """Tells the operator's webhook of each waiting approval, until it has listened or the approval has ended."""
 
 import asyncio
-import hmac
 import logging
-import time
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 import msgspec
 
 from cogward_boundaries.redaction import keep_secret
+from cogward_node.deliveries import pause_after, post_signed
 from cogward_node.handlers import every, on_start
 from cogward_node.node import Node
 from cogward_proto.errors import RefusedError
 from cogward_views import approvals
 
-if TYPE_CHECKING:
-    import httpx
-
 log = logging.getLogger(__name__)
 
 _SECRET = "approvals_webhook_secret"  # noqa: S105
-_TIMEOUT, _LONGEST_PAUSE = 10, 600
 # Neither arguments nor digest: the receiver is often a chat room, and what is sent cannot be forgotten.
 _TOLD = (
     "id",
@@ -44,15 +38,6 @@ _CLAIM = """insert into policy_private.notices as n
     returning approval, tries"""
 
 
-def _client(node: Node) -> "httpx.AsyncClient":
-    import httpx  # noqa: PLC0415
-
-    remote = (node.settings.approvals.webhook or "").startswith("https:")
-    http = httpx.AsyncClient(timeout=_TIMEOUT, trust_env=remote, follow_redirects=False)
-    node.exits.push_async_callback(http.aclose)
-    return http
-
-
 async def _body(node: Node, id_: UUID) -> bytes:
     approval = await approvals.approval(node.db, None, id_)
     url = f"{node.settings.url}/approvals/{id_}"
@@ -61,31 +46,12 @@ async def _body(node: Node, id_: UUID) -> bytes:
     return msgspec.json.encode({"type": "approval.waiting", "text": text, "url": url, "approval": told})
 
 
-async def _post(node: Node, url: str, id_: UUID) -> str | None:
-    """What went wrong, if anything. The URL stays out of it, as many hold a secret."""
-    import httpx  # noqa: PLC0415
-
-    body, now = await _body(node, id_), int(time.time())
-    signature = hmac.new(node.settings.needed_secret(_SECRET).encode(), b"%d.%s" % (now, body), "sha256")
-    headers = {
-        "Content-Type": "application/json",
-        "Cogward-Delivery": str(id_),
-        "Cogward-Signature": f"t={now},v1={signature.hexdigest()}",
-    }
-    try:
-        async with (
-            asyncio.timeout(_TIMEOUT),
-            node.part(_client).stream("POST", url, content=body, headers=headers) as response,
-        ):
-            return None if response.is_success else f"status {response.status_code}"
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
-        return type(error).__name__
-
-
 async def _deliver(node: Node, url: str, id_: UUID, tries: int) -> None:
     pause = None
-    if fault := await _post(node, url, id_):
-        pause = min(2 ** min(tries - 1, 20), _LONGEST_PAUSE)
+    if fault := await post_signed(
+        node, url, node.settings.needed_secret(_SECRET), id_, await _body(node, id_)
+    ):
+        pause = pause_after(tries)
         log.warning("approvals.webhook failed (%s); trying again in %d s", fault, pause)
     query = """update policy_private.notices set due_at = coalesce(now() + make_interval(secs => $2), 'infinity')
         where approval = $1"""

@@ -59,6 +59,8 @@ async def start_call(node: Node, caller: Caller, command: StartCall) -> Nothing:
         token=caller.token,
         agent=agent,
         kind="door" if command.door else "direct",
+        source=command.source,
+        untrusted=command.untrusted,
     )
     call = CallRequested(
         run=command.run, call=new_id(), tool=command.tool, content=as_text(command.arguments)
