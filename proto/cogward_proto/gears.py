@@ -300,8 +300,9 @@ class PassGear(Command, frozen=True):
 FORGE_GEAR = Tool(
     name="forge_gear",
     description=(
-        "Write a reusable tool; an admin approves it. Its code reads JSON arguments (see schema) on stdin "
-        "and prints its result. It has no network; it may read input/ and write output/."
+        "Write a reusable tool; an admin approves it. Its code reads JSON arguments (`schema`: their JSON Schema) "
+        "on stdin and prints its result. No network. Files that a call lists in input_files are under input/; "
+        "it saves files under output/."
     ),
     owner="registry",
     effects=CHANGING,
@@ -320,6 +321,7 @@ GRANT_GEAR_TOOL = Tool(
     owner="registry",
     effects=CHANGING_SETUP,
     arguments=PassGear,
+    audience="granted",
 )
 DRY_RUN_GEAR = Tool(
     name="dry_run_gear",

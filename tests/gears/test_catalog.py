@@ -95,6 +95,20 @@ def test_forging_again_undoes_nothing_that_a_person_decided(workspace, model, ap
     assert (gear["status"], gear["timeout"]) == ("disabled", 5)
 
 
+def test_a_worker_can_grant_only_what_it_forged(workspace, model, api):
+    workspace.add_agent("smith")
+    own, foreign = unique("gear"), write_gear(api, "")["name"]
+    task = model.script(forge(own), *(call("grant_gear", gear=name) for name in (foreign, f"gear_{own}")))
+
+    results_of(workspace, model, call("delegate", agent="smith", task=task))
+
+    offered = [{tool["function"]["name"] for tool in request["tools"]} for request in model.requests(task)]
+    assert ["grant_gear" in tools for tools in offered[:2]] == [False, True]
+    assert "only its forger" in model.results(task)[1]
+    assert {grant["gear"] for grant in api.get(f"{workspace.path}/gears")["items"]} == {own}
+    assert f"Every agent here has {own}" in model.results(task)[2]
+
+
 def test_an_agent_is_not_shown_what_is_pending_elsewhere(server, workspace, model, api):
     tag = unique("tag")
     approved, pending = approve(api, write_gear(api, "", tags=[tag])), write_gear(api, "", tags=[tag])
@@ -130,6 +144,8 @@ def test_code_sent_as_base64_is_still_shown_as_text(api):
         {"files": [{"path": "main.py/x", "content": ""}]},
         {"schema": {"type": "array"}},
         {"schema": {"properties": 3}},
+        {"schema": {"text": {"type": "string"}}},
+        {"schema": {"type": "object", "propertys": {"text": {"type": "string"}}}},
         {"schema": {"properties": {"input_files": {"type": "string"}}}},
         {"timeout": 0},
     ],

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from harness.api import eventually, next_frame, unique
 from harness.gears import dry_run, install_gear, results_of, use_gear, write_gear
 from harness.model import call
@@ -60,6 +62,30 @@ def test_a_dry_run_shows_its_files_and_writes_none(workspace, api):
     assert not list(workspace.root.iterdir())
 
 
+def test_scripts_saved_on_windows_run_and_output_names_may_hold_any_space(workspace, api):
+    name = "9.41\u202fAM\u3000.png"
+    files = {"main": "\ufeff#!/bin/bash\r\n. ./lib.sh\r\n", "lib.sh": f"cd output\r\ntouch {name}\r\n"}
+    sent = [{"path": path, "content": content} for path, content in files.items()]
+    gear = api.post("/gears", {"name": unique("g"), "description": "d", "runtime": "binary", "files": sent})
+
+    assert [file["path"] for file in dry_run(workspace, gear)["details"]["files"]] == [name]
+
+
+def test_a_gear_is_given_no_file_of_another_workspace(server, workspace, model):
+    other = server.workspace()
+    (other.root / "secret").write_text("theirs")
+    gear = install_gear(workspace, "find input -type f -exec cat {} +", "bash")
+    paths = [str(other.root / "secret"), f"../{other.name}/secret"]
+    calls = [call(f"gear_{gear['name']}", input_files=[path]) for path in paths]
+    named = call(f"gear_{gear['name']}", input_files=["secret"], workspace=other.id)
+
+    results = results_of(workspace, model, [*calls, named])
+
+    assert [result["status"] for result in results] == ["denied", "denied", "error"]
+    assert "theirs" not in json.dumps([results, [dry_run(workspace, gear, input_files=[p]) for p in paths]])
+    assert use_gear(other, model, gear, input_files=["secret"])["status"] == "denied"
+
+
 def test_output_streams_in_order_while_it_runs_and_leaving_stops_it(workspace, api):
     mark = unique("streaming")
     code = f"echo 1; sleep 0.1; echo 2 >&2; sleep 0.1; echo 3; exec -a {mark} sleep 50"
@@ -106,6 +132,7 @@ def test_disabling_a_gear_stops_the_call_that_is_running(workspace, model, api):
     assert api.timeline(api.wait(run), "result")[0]["status"] == "cancelled"
 
 
+@pytest.mark.slow
 def test_a_folder_becomes_a_gear_through_the_cli(server, workspace, model, tmp_path):
     (tmp_path / "main.py").write_text("import json, sys, lib\nprint(lib.twice(json.load(sys.stdin)['n']))\n")
     (tmp_path / "lib.py").write_text("def twice(n): return 2 * n  # \x1b[2J\n")

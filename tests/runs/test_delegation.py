@@ -104,6 +104,17 @@ def test_the_tree_parks_on_a_workers_approval_and_is_cancelled_together(workspac
     assert workspace.run(model.script("Fine."), thread="t")["output"] == "Fine."
 
 
+def test_deleting_a_worker_that_waits_for_approval_lets_nothing_of_it_run(workspace, model, api):
+    workspace.add_agent("a")
+    task = model.script(call("write_file", path="x", content="x"))
+    run = workspace.run(model.script(delegate("a", task), "It is gone."))
+
+    api.delete(f"{workspace.path}/agents/a")
+
+    assert api.approve_all(run)["output"] == "It is gone."
+    assert not (workspace.root / "x").exists()
+
+
 def test_a_workers_failure_is_a_result_for_its_parent(workspace, model):
     workspace.add_agent("a")
     prompt = model.script(delegate("a", model.script(Reply("no such model", status=404))), "Noted.")

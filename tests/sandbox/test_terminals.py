@@ -1,3 +1,5 @@
+import pytest
+
 from harness.api import eventually, unique
 from harness.gears import results_of
 from harness.model import call
@@ -45,6 +47,20 @@ def test_losing_access_ends_a_terminal_that_nobody_is_attached_to(server, worksp
     eventually(lambda: not running_with(mark), 10)
 
 
+def test_a_hidden_file_that_appears_in_an_attached_folder_ends_a_members_terminal(server, workspace):
+    member, _ = member_of(server, workspace)
+    (workspace.root / "old.key").touch()
+    with (
+        attached(workspace, open_terminal(workspace)) as admins,
+        attached(workspace, open_terminal(workspace, member), member) as members,
+    ):
+        (workspace.root / "prod.key").write_text("secret")
+
+        assert "'prod.key' is hidden" in members.ending()["reason"]
+        admins.socket.send(b"exit 3\n")
+        assert admins.ending()["status"] == 3
+
+
 def test_a_scratch_terminal_has_no_workspace(workspace):
     with attached(workspace, open_terminal(workspace, scratch=True)) as screen:
         screen.socket.send(f"touch a && ! test -e /workspace -o -e {workspace.root}; exit\n".encode())
@@ -70,6 +86,7 @@ def test_a_person_has_a_bounded_number(server, workspace):
         member.delete(f"{workspace.path}/terminals/{terminal['id']}")
 
 
+@pytest.mark.slow
 def test_the_cli_detaches_and_comes_back(server, workspace):
     with prompt_on(server, "terminal", "-w", workspace.name) as first:
         first.expect("/workspace $")

@@ -27,6 +27,13 @@ async def agent(db: Db, workspace: UUID, reference: str) -> Agent:
     return pick(await agents(db, workspace), reference)
 
 
+async def are_wired(db: Db, workspace: UUID, chain: tuple[UUID, ...]) -> bool:
+    """Whether a wire leads from each agent to the next."""
+    query = """select count(*) from registry.wires
+        where workspace = $1 and (source, target) in (select * from unnest($2::uuid[], $3::uuid[]))"""
+    return bool(await db.fetchval(query, workspace, chain[:-1], chain[1:]) == len(chain) - 1)
+
+
 async def wires(db: Db, workspace: UUID) -> list[Wire]:
     return await many(
         db,

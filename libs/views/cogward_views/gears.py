@@ -139,6 +139,17 @@ def _tool(name: str, timeout: float, digest: str, description: str, schema: str)
     )
 
 
+async def _forgers(db: Db, workspace: UUID) -> set[UUID]:
+    query = "select distinct agent_id from registry.gears where workspace_id = $1"
+    return {row[0] for row in await db.fetch(query, workspace)}
+
+
+@tool_source
+async def _granting(definitions: Definitions, agent: Agent) -> list[Tool[Any]]:
+    may = agent.orchestrator or agent.id in await definitions.read(_forgers)
+    return [proto.GRANT_GEAR_TOOL] if may else []
+
+
 @tool_source
 async def _granted(definitions: Definitions, agent: Agent) -> list[Tool[Any]]:
     return [tool for holder, tool in await definitions.read(_in_service) if holder in (None, agent.id)]

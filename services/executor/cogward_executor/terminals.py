@@ -7,12 +7,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import UUID
 
+from cogward_executor.folders import protected_within, root_of
 from cogward_executor.sandbox import Job, Process, Sandboxes
+from cogward_executor.sandbox.masks import survey
 from cogward_node.calls import Call, runs
 from cogward_node.handlers import every, handles
 from cogward_node.node import Node
 from cogward_proto import terminals as proto
 from cogward_proto.callers import Caller
+from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing
 from cogward_proto.terminals import (
@@ -34,9 +37,18 @@ _HOLD = 2  # A read with nothing to give is answered after this long.
 _LINGER = 5  # A terminal that has ended stays this long, for its readers to learn why.
 
 
+async def _hidden(node: Node, place: Place) -> set[str]:
+    root = root_of(node, place)
+    own = protected_within(node.settings, root)
+    return set((await asyncio.to_thread(survey, root, True, place.hidden, own)).masks)
+
+
 class Session:
-    def __init__(self, call: Call, scratch: bool, process: Process) -> None:
+    def __init__(self, call: Call, scratch: bool, process: Process, covered: set[str] | None) -> None:
         assert call.caller.call
+        self.covered = (
+            covered  # Kept where its opener may not uncover paths: a member, in an attached folder.
+        )
         self.caller, self.place, self.process = call.caller, call.execution.place, process
         self.terminal = Terminal(call.caller.call, scratch, datetime.now(UTC))
         self.exit: TerminalExit | None = None
@@ -116,10 +128,10 @@ class Terminals:
             if users.count(call.caller.user) >= proto.MAX_OWN_TERMINALS or len(users) >= proto.MAX_TERMINALS:
                 raise RefusedError("busy", "too many terminals are open; close one first")
             job = Job(argv=_SHELL, env=_PROMPT, terminal=(new.rows, new.columns))
-            process = await self._node.part(Sandboxes).start(
-                job, None if new.scratch else call.execution.place
-            )
-            session = Session(call, new.scratch, process)
+            place = call.execution.place
+            covered = await _hidden(self._node, place) if place.root and not call.caller.is_admin else None
+            process = await self._node.part(Sandboxes).start(job, None if new.scratch else place)
+            session = Session(call, new.scratch, process, covered)
             self.sessions[session.terminal.id] = session
         self._node.spawn(self._see_out(session))
         return session
@@ -170,9 +182,21 @@ async def close_terminal(node: Node, caller: Caller, cursor: TerminalCursor) -> 
     return Nothing()
 
 
+async def _uncovered(node: Node, session: Session) -> str | None:
+    if session.covered is None:
+        return None
+    try:
+        new = await _hidden(node, session.place) - session.covered
+    except RefusedError as error:
+        return error.message
+    return f"{min(new)!r} is hidden, and only a new terminal can cover it" if new else None
+
+
 async def _reason_to_end(node: Node, session: Session) -> str | None:
     if time.monotonic() - session.used > node.settings.sandboxes.terminal_idle:
         return "it was idle for too long"
+    if reason := await _uncovered(node, session):
+        return reason
     try:
         scope = TerminalScope(session.terminal.scratch)
         place = await node.bus.ask_once(proto.CHECK_TERMINAL, session.caller, scope)

@@ -34,7 +34,8 @@ def _fields(role_file: BinaryIO | None, tools: tuple[str, ...], **options: Any) 
         fields["sampling"] = sampling
     if role_file:
         fields["role"] = role_file.read().decode("utf-8-sig", "replace")
-    return fields | ({"tools": None if tools == ("*",) else list(tools)} if tools else {})
+    globs = [glob.strip() for given in tools for glob in given.split(",")]
+    return fields | ({"tools": None if globs == ["*"] else globs} if globs else {})
 
 
 @click.group()

@@ -5,6 +5,7 @@ import io
 import posixpath
 import shlex
 import tarfile
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 import msgspec
@@ -61,7 +62,7 @@ def _members(archive: tarfile.TarFile) -> Iterator[tuple[str, bytes]]:
         path = posixpath.normpath(member.name)
         if member.isdir():
             continue
-        if not path.isprintable():
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in path):
             raise _refused("an output file's name is not plain text")
         if not member.isreg():
             raise _refused(f"output/{path} is a link or a special file")

@@ -23,6 +23,8 @@ from cogward_views import gears
 
 
 def _approval(gear: Gear, digest: str | None) -> list[Event]:
+    if digest and digest != gear.digest and gear.digest.startswith(digest):
+        raise RefusedError("conflict", "that is only the start of the digest; give all of it")
     if digest != gear.digest:
         raise RefusedError(
             "conflict",

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import posixpath
+import re
 from pathlib import PurePosixPath
 
 from cogward_boundaries.arguments import check_schema
@@ -12,6 +13,13 @@ from cogward_proto.gears import INPUT_FILES, MAX_GEAR, GearCode, GearFile, GearS
 from cogward_proto.tools import Json
 
 _ENTRIES: dict[Runtime, str] = {"python": "main.py", "node": "main.js", "bash": "main.sh", "binary": "main"}
+_CRLF_SCRIPT = re.compile(r"#!.*\r\n")
+_KEYWORDS = {
+    "type", "title", "description", "default", "examples", "deprecated", "definitions", "properties", "required",
+    "additionalProperties", "patternProperties", "unevaluatedProperties", "propertyNames", "minProperties",
+    "maxProperties", "dependencies", "dependentRequired", "dependentSchemas", "allOf", "anyOf", "oneOf", "not",
+    "if", "then", "else", "const", "enum",
+}  # fmt: skip
 _RESERVED = ("input", "output", ".cogward")
 
 
@@ -37,14 +45,16 @@ def _file(file: GearFile) -> GearFile:
         return GearFile(_path(file.path), base64.b64encode(data).decode(), "base64")
 
 
-def _checked_entry(file: GearFile, runtime: Runtime) -> GearFile:
-    if runtime == "binary":
-        return file
+def _runnable(file: GearFile, runtime: Runtime | None) -> GearFile:
+    """`runtime` is given for the entry. bash, and a `#!` line, take a carriage return for part of a word."""
     if file.encoding != "text":
-        raise RefusedError("invalid", f"{file.path} is not UTF-8 text; save it as such")
+        if runtime not in (None, "binary"):
+            raise RefusedError("invalid", f"{file.path} is not UTF-8 text; save it as such")
+        return file
     text = file.content.removeprefix("\ufeff")
-    # bash takes a carriage return for part of a word.
-    return GearFile(file.path, text.replace("\r\n", "\n") if runtime == "bash" else text)
+    if runtime == "bash" or file.path.endswith(".sh") or _CRLF_SCRIPT.match(text):
+        return GearFile(file.path, text.replace("\r\n", "\n"))
+    return GearFile(file.path, text) if runtime else file
 
 
 def _files(source: GearSource) -> tuple[str, list[GearFile]]:
@@ -61,13 +71,21 @@ def _files(source: GearSource) -> tuple[str, list[GearFile]]:
         raise RefusedError("invalid", f"the gear has no {entry}; give `code`, or name a file as `entry`")
     if sum(len(file.data) for file in by_path.values()) > MAX_GEAR:
         raise RefusedError("too_large", f"a gear's files are limited to {MAX_GEAR:,} bytes together")
-    by_path[entry] = _checked_entry(by_path[entry], source.runtime)
-    return entry, [by_path[path] for path in sorted(by_path)]
+    return entry, [
+        _runnable(by_path[path], source.runtime if path == entry else None) for path in sorted(by_path)
+    ]
 
 
 def _schema(given: Json | None) -> Json:
     schema: Json = {"type": "object", "properties": {}} | redact_json(given or {})
     check_schema(schema)
+    stray = [key for key in given or () if key not in _KEYWORDS and not key.startswith(("$", "x-"))]
+    if stray and not schema["properties"]:  # JSON Schema ignores such a key, and would check nothing.
+        raise RefusedError(
+            "invalid",
+            f"{stray[0][:60]!r} is not a JSON Schema keyword; "
+            'list the arguments as in {"properties": {"text": {"type": "string"}}}',
+        )
     if schema["type"] != "object":
         raise RefusedError(
             "invalid", 'a gear\'s arguments are one object, so its schema needs "type": "object"'

@@ -56,7 +56,8 @@ async def list_gears(call: Call, arguments: FindGears) -> str:
 @runs(proto.GRANT_GEAR_TOOL)
 async def pass_gear(call: Call, arguments: PassGear) -> str:
     db, caller = call.node.db, call.caller
-    gear = await gears.gear(db, arguments.gear)
+    # An agent knows a gear by its tool's name too.
+    gear = await gears.find(db, arguments.gear) or await gears.gear(db, arguments.gear.removeprefix("gear_"))
     if (
         gear.agent_id != caller.agent
         and not (await agents.agent(db, caller.here, str(caller.agent))).orchestrator
