@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from harness.api import eventually, unique
+from harness.api import Workspace, eventually, unique
 from harness.memory import bind, branches, save, sent, tables_holding
 from harness.model import Call, Reply, call
 from harness.people import make_team, make_user, share
@@ -270,3 +270,14 @@ def test_the_cli_shows_one_run_side_by_side_and_a_set_with_its_summary(server, w
     assert ("same calls, same answer" in steps, "\x1b" in steps) == (True, False)
     assert server.cli("replays", "show", latest["id"], "-w", workspace.name).stdout == both
     assert "has ended" in server.cli("replays", "cancel", latest["id"], "-w", workspace.name).stdout
+
+
+def test_a_cloned_workspace_replays_and_deleting_it_erases_its_replays(server, workspace, model, api, other):
+    made = api.post(f"{workspace.path}/clone", {"name": unique("ws")})
+    clone, secret = Workspace(api, made["id"], made["name"], None), unique("secret")
+    replay = start_replay(clone, recorded(clone, model.script(either("Done.", secret))), model=other)
+    assert comparison(clone, replay)["replayed"][0]["text"] == secret
+
+    api.delete(clone.path)
+
+    eventually(lambda: not tables_holding(server, secret))

@@ -101,7 +101,7 @@ class Tree:
         self.ending: Ending | None = None
         self.tainted = queued.untrusted
         self.model_calls = 0
-        self.has_model = queued.kind in ("chat", "replay")
+        self.root_has_model = queued.kind in ("chat", "replay")
 
     def apply(self, event: RunEvent) -> None:
         self.version += 1

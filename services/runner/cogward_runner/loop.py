@@ -87,7 +87,7 @@ class Loop:
         for run in self.tree.runs.values():
             if run.calls:
                 yield from self._tools.pending(run)
-            elif isinstance(run.last, ModelReplied) or not self.tree.has_model:
+            elif isinstance(run.last, ModelReplied) or not (run.parent or self.tree.root_has_model):
                 yield run, run, partial(self._conclude, run)
             else:
                 yield run, run, partial(self._think, run)
