@@ -153,16 +153,18 @@ def test_the_audit_file_goes_on_after_a_crash_in_mid_line(own, model):
 
     eventually(lambda: '"path":"late"' in file.read_text())
     own.cli("audit", "verify", file)
-    assert list(own.folder.glob("audit.jsonl.*")) == []
+    assert list(own.folder.glob("audit.jsonl.d/*")) == []
 
 
 def test_secrets_are_redacted_by_value_and_by_field_name(own, model):
+    # Apart, the runner knows its own secrets, and tokens only by the shape that Cogward gives them.
+    secret = (own.data / "secrets/sealing_key").read_text() if "--split" in own.flags else own.token
     workspace = own.workspace()
-    (workspace.root / "leak").write_text(f"the token is {own.token}")
+    (workspace.root / "leak").write_text(f"the token is {secret}")
     prompt = model.script(call("read_file", path="leak"), call("read_file", path="a", password="hunter2"))
 
-    run = workspace.run(f"{own.token} {prompt}")
+    run = workspace.run(f"{secret} {prompt}")
 
-    assert own.token not in json.dumps(model.requests(prompt))
-    assert not own.sql("select from log.contents where position($1 in body) > 0", own.token.encode())
+    assert secret not in json.dumps(model.requests(prompt))
+    assert not own.sql("select from log.contents where position($1 in body) > 0", secret.encode())
     assert "hunter2" not in json.dumps(own.api.get("/audit", run_id=run["id"]))

@@ -1,7 +1,9 @@
 """Someone who never runs `cogward up`."""
 
 import json
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -104,4 +106,29 @@ def test_a_waiting_run_goes_on_under_the_config_that_it_began_with(tmp_path, mod
     prompt = model.script(call("write_file", path="b.txt", content="b"), call("read_file", path="a.txt"))
     waiting = machine.cli("run", "--config", "../strict.yaml", "--json", prompt, cwd=folder, expect=3)
     approval = json.loads(waiting.stdout)["approvals"][0]["id"]
+    machine.cli("models", "discover")
     assert "DENY   read_file" in machine.cli("approvals", "approve", approval).stderr
+
+
+@pytest.mark.parametrize(("text", "mentioned"), [("policy: {path: p.yaml}", True), ("theme: dark", False)])
+def test_a_config_in_the_folder_is_mentioned_and_not_read(tmp_path, model, text, mentioned):
+    machine = Machine(tmp_path, model)
+    folder = machine.folder("shop", **{"config.yaml": text})
+    assert ("--config config.yaml" in machine.cli("mcp", "list", cwd=folder).stderr) == mentioned
+
+
+@pytest.mark.slow
+def test_a_named_folder_has_the_configs_mcp_servers_and_is_reviewed_at_the_prompt(tmp_path, model):
+    awkward = Path(__file__).parents[1] / "mcp_servers" / "awkward_server.py"
+    servers = {"one": {"command": sys.executable, "args": [str(awkward)]}, "gone": {"command": "no-such"}}
+    machine = Machine(tmp_path, model, {"mcp": {"servers": servers}, "sandbox": "bubblewrap"})
+    folder = machine.folder("shop")
+    prompt = model.script(call("one__put", path="a.txt", text="hi"), "Put.")
+
+    assert "MCP server gone" in machine.cli("run", "--folder", folder, prompt, expect=3).stderr
+    with Prompt(["approvals", "review"], machine.env, folder) as screen:
+        screen.expect("Allow it?")
+        screen.type("y\n")
+        assert screen.exit_code() == 0
+
+    assert (folder / "a.txt").read_text() == "hi"

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from harness.api import unique
 from harness.model import call
 
@@ -18,6 +20,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"httpx", "msgspec", "yaml", "asyncio", "rich", "textual"}
 
 
+@pytest.mark.slow
 def test_a_team_is_built_and_taken_down_from_the_command_line(server, api):
     name = unique("ws")
     server.cli("workspaces", "create", name, "--model", "scripted")

@@ -1,6 +1,9 @@
 import json
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from harness.api import eventually
 from harness.model import Reply, call
@@ -76,3 +79,14 @@ def test_the_answer_streams_and_ctrl_c_cancels_the_run(server, workspace, model)
         assert screen.exit_code() == 130
     gate.set()
     assert eventually(lambda: workspace.api.get(f"{workspace.path}/runs", status="cancelled")["items"])
+
+
+@pytest.mark.slow
+def test_with_wait_it_stays_until_the_call_is_rejected_elsewhere(server, workspace, model):
+    prompt = model.script(write(), "Left alone.")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(server.cli, "run", "--wait", "-w", workspace.name, prompt)
+        [run] = eventually(lambda: workspace.api.get(f"{workspace.path}/runs", status="waiting")["items"])
+        server.cli("approvals", "reject", workspace.api.approvals(run)[0]["id"], "--note", "not today")
+        assert running.result().stdout == "Left alone.\n"
+    assert "not today" in model.results(prompt)[0]

@@ -113,9 +113,10 @@ def test_an_attached_folder_cannot_be_a_link_out_of_the_allowed_roots(server, ap
 def test_cogwards_own_files_are_out_of_reach_inside_a_workspace(start_server, tmp_path, results):
     home = tmp_path / "home"
     home.mkdir()
+    (home / "audit.jsonl").write_text('{"tool_name": "from an earlier audit"}\n')
     config = {
         "workspace": {"allowed_roots": [str(tmp_path.parent)]},
-        "audit": {"path": str(home / "audit.jsonl")},
+        "audit": {"path": str(home / "audit.jsonl"), "checkpoints": str(home / "signed.jsonl")},
     }
     server = start_server(config)
     around = server.workspace(attached=False)
@@ -134,6 +135,8 @@ def test_cogwards_own_files_are_out_of_reach_inside_a_workspace(start_server, tm
     assert all("hidden" in each for each in refused), refused
     server.api.patch(around.path, {"root": str(tmp_path)})
     assert "hidden" in results(read("home/audit.jsonl"), where=around)[0]
+    eventually(lambda: len(list(home.iterdir())) == 3)
+    assert results(call("list_directory", path="home"), where=around) == ["The folder is empty."]
     server.api.patch(around.path, {"root": str(server.data / "secrets")})
     assert "data folder" in results(call("list_directory"), where=around)[0]
 

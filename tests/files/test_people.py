@@ -66,12 +66,14 @@ def test_renaming_and_deleting_destroy_and_uncover_nothing_unseen(workspace, api
     for path, to, status in [
         ("a", "b", 409),
         ("a", ".env", 403),
+        ("none", "x", 404),
         (".config", "x", 409),
         ("full", "full/in", 409),
     ]:
         api.post(f"{files}/rename", {"path": path, "to": to}, expect=status)
     for path, recursive in [(".", True), (".config", True), ("full", False)]:
         api.delete(f"{files}?path={path}&recursive={recursive}", expect=409)
+    api.delete(f"{files}?path=none", expect=404)
     api.delete(f"{files}?path=link&recursive=true")
     assert (workspace.root / "full/x").exists()
     api.delete(f"{files}?path=full&recursive=true")
@@ -90,11 +92,13 @@ def test_a_viewer_reads_and_changes_nothing(server, workspace, files, fill):
     viewer.put(f"{files}/text?path=b", {"text": ""}, expect=403)
 
 
+@pytest.mark.slow
 def test_the_cli_carries_a_file_there_and_back(server, workspace, tmp_path):
     def files(*arguments, **options):
         return server.cli("files", *arguments, "-w", workspace.name, cwd=tmp_path, **options).stdout
 
     (tmp_path / "a.txt").write_text("one\n")
+    files("mkdir", "docs")
     files("upload", "a.txt", "docs/")
     version = json.loads(files("read", "docs/a.txt", "--json"))["version"]
     files("save", "docs/a.txt", "--version", version, input="two\n")

@@ -52,6 +52,11 @@ def test_what_is_not_a_text_file_is_named_and_never_blocks(workspace, fill, resu
     assert "No such file" in missing
 
 
+def test_utf16_is_refused_by_name_in_any_script(fill, results):
+    fill({"notes": "日本語".encode("utf-16")})
+    assert "UTF-16" in results(read("notes"))[0]
+
+
 def test_a_write_makes_folders_keeps_the_mode_and_leaves_no_draft(workspace, fill, results):
     fill({"run.sh": "old", "locked": "old"})
     (workspace.root / "run.sh").chmod(0o750)

@@ -139,6 +139,7 @@ def test_a_run_that_has_not_ended_is_not_undone(workspace, model, undo, api):
     api.approve_all(run)
 
 
+@pytest.mark.slow
 def test_the_cli_shows_the_diff_and_changes_nothing_unasked(server, workspace, finished):
     run = finished(write("a", "agent\n"))
 

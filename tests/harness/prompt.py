@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
 from contextlib import suppress
 
@@ -21,7 +22,14 @@ class Prompt:
         self._keyboard, screen = pty.openpty()
         self._shown = b""
         self.process = subprocess.Popen(
-            [*COGWARD, *map(str, arguments)], env=env, cwd=cwd, stdin=screen, stdout=screen, stderr=screen
+            [*COGWARD, *map(str, arguments)],
+            env=env,
+            cwd=cwd,
+            stdin=screen,
+            stdout=screen,
+            stderr=screen,
+            # Tests that were started in the background would hand down an ignored Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
         )
         os.close(screen)
 

@@ -209,6 +209,7 @@ def test_a_changed_definition_is_not_used_until_an_admin_accepts_it(server, work
     assert (workspace.root / "a").exists()
 
 
+@pytest.mark.slow
 def test_the_list_shows_who_has_the_network_with_or_without_a_server(server, tmp_path):
     for env in ({}, {"COGWARD_DATA": str(tmp_path)}):
         listed = json.loads(server.cli("mcp", "list", "--json", env=env).stdout)["items"]

@@ -199,6 +199,13 @@ def test_a_proxy_carries_prompts_only_when_the_provider_names_it(start_server, m
         assert "its own key" in server.api.post("/providers", borrower, expect=400)["detail"]
 
 
+def test_a_local_server_needs_no_key_in_the_variable_that_is_named(served, mock):
+    local = served("ollama", ollama_lines({"content": "Hi."}), api_key_env="UNSET_KEY")
+    assert local.run("Go.")["output"] == "Hi."
+    assert "authorization" not in mock.chats[0].headers
+    assert "UNSET_KEY" in served(api_key_env="UNSET_KEY", allow_remote=True).run("Go.")["error"]
+
+
 def stored_text(server):
     tables = server.sql(
         "select schemaname || '.' || tablename from pg_tables where schemaname !~ '^(pg_|inform)'"
@@ -218,6 +225,7 @@ def test_a_stored_key_reaches_its_provider_and_nothing_else(own, served, mock):
     assert key.encode().hex() not in everything
 
 
+@pytest.mark.slow
 def test_every_runner_redacts_a_key_that_it_has_never_used(start_server, mock):
     server, key = start_server(flags=["--runners", "2"]), unique("sk-unused")
     workspace = server.workspace()
@@ -285,6 +293,7 @@ def test_what_is_in_use_cannot_be_deleted_and_the_catalog_survives_a_rebuild(own
     assert read_models(own) == before
 
 
+@pytest.mark.slow
 def test_the_command_line_adds_prices_and_tests_a_model(own, mock, model):
     assert model.url in own.cli("models", "discover").stdout
     mock.pages["/v1/models"] = {"data": [{"id": "org/big", "max_model_len": 4096}]}

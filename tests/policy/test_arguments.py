@@ -1,6 +1,7 @@
 import pytest
 
 from cogward_boundaries.arguments import check_schema, parse, validate
+from cogward_boundaries.redaction import keep_secret, redact
 from cogward_proto.errors import RefusedError
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
@@ -73,3 +74,10 @@ def test_a_schema_with_local_references_is_applied():
 def test_no_schema_makes_checking_endless(schema, arguments):
     with pytest.raises(RefusedError):
         validate(schema, arguments)
+
+
+def test_a_secret_that_holds_another_is_redacted_whole():
+    for n in range(8):
+        keep_secret(f"inner-secret-{n}")
+        keep_secret(f"inner-secret-{n}-and-its-tail")
+        assert redact(f"inner-secret-{n}-and-its-tail") == "[REDACTED]"

@@ -1,6 +1,8 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness.model import call
 
 SERVER = {
@@ -15,6 +17,7 @@ rules:
 """
 
 
+@pytest.mark.slow
 def test_rules_taint_and_simulation_know_an_mcp_tool_by_its_own_name_and_paths(start_server, model):
     server = start_server({"mcp": {"servers": {"one": SERVER, "two": SERVER | {"untrusted": True}}}})
     api, workspace = server.api, server.workspace()

@@ -79,6 +79,7 @@ def test_a_restart_keeps_the_last_sound_file_until_the_setting_goes(server, file
     assert server.api.get("/policy")["text"] == DENIES
 
 
+@pytest.mark.slow
 def test_with_no_sound_file_before_it_the_server_does_not_start(tmp_path):
     (tmp_path / "policy.yaml").write_text(BROKEN)
     environment = clean_environment() | {"COGWARD_POLICY_PATH": str(tmp_path / "policy.yaml")}

@@ -40,7 +40,7 @@ def past(server, model):
     workspace, api = server.workspace(), server.api
     api.put(f"{workspace.path}/policy", {"text": OWN, "version": 0})
     reads = [call("read_file", path=path) for path in ("docs/a", "docs/b\u2028", "keys/a", "../a", "gone")]
-    writes = [write("a"), write("b", "x" * 5000 + "DROP"), write("c", server.token)]
+    writes = [write("a"), write("b", "x" * 5000 + "DROP"), write("c", "cgw_" + "0" * 64)]
     run = api.approve_all(workspace.start(model.script(reads, writes)))
     query = """select data->>'call' from log.events join log.contents on event = id
         where stream = $1 and type = 'call.decided.v1' and position('gone' in body) > 0"""

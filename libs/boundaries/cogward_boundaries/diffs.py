@@ -17,7 +17,8 @@ def version_of(data: bytes | None) -> str:
 
 
 def is_binary(data: bytes) -> bool:
-    return data.count(0, 0, 8192) > 4  # A stray NUL in a log leaves it text.
+    """A stray NUL in a log leaves it text. UTF-16 may hold none, but starts with its mark."""
+    return data.count(0, 0, 8192) > 4 or data.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def _same_start(old: list[str], new: list[str]) -> int:

@@ -10,13 +10,15 @@ _FIELD = re.compile(
     r"(api_?key|access_?key|private_?key|secret_?key|passw(or)?d|passphrase|token|secrets?|credentials?"
     r"|authorization|cookie)$"
 )
-_known: set[str] = set()
+_known: list[
+    str
+] = []  # Longest first: blanking a secret that another holds would spare the rest of that one.
 
 
 def keep_secret(value: str | None) -> None:
     """From now on this process redacts the value wherever it appears."""
-    if value and len(value) >= _SHORTEST:
-        _known.add(value)
+    if value and len(value) >= _SHORTEST and value not in _known:
+        _known[:] = sorted([*_known, value], key=len, reverse=True)
 
 
 def redact(text: str) -> str:

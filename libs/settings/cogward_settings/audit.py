@@ -11,3 +11,8 @@ class AuditSettings(Section, frozen=True):
     path: FilePath | None = None
     checkpoints: FilePath | None = None  # checkpoints.jsonl in the data folder.
     checkpoint_interval: Seconds = 60
+
+    @property
+    def beside(self) -> str | None:
+        """The folder for earlier audit files, and for the draft of a new one."""
+        return self.path and f"{self.path}.d"

@@ -125,14 +125,15 @@ def find_server() -> Client | None:
     return _local_client(settings, own) if own else None
 
 
-def connect(*, create: bool = False) -> Client:
+def connect(*, create: bool = False, anew: bool = False) -> Client:
     """With no server running, a private one serves the data folder for as long as commands use it.
 
-    Only with `create` does it make a new install, so that a mistyped --data is an error.
+    Only with `create` does it make a new install, so that a mistyped --data is an error. Only a command
+    that starts work `anew` leaves the last server's config behind, and its policy with it.
     """
     if client := find_server():
         return client
-    settings = local.settings() if create else local.last_settings()
+    settings = local.settings() if anew else local.last_settings()
     if create or private.has_database(settings):
         return _local_client(settings, private.start(settings))
     raise RefusedError("unavailable", "no server is running; start one with `cogward up`, or set COGWARD_URL")

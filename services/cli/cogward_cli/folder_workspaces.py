@@ -30,6 +30,6 @@ def usual_workspace() -> str:
     """The current folder's own, unless a running server has a `default` to offer."""
     if os.environ.get("COGWARD_URL"):
         return "default"
-    settings, folder = local.settings(), Path.cwd().resolve()
+    settings, folder = local.last_settings(), Path.cwd().resolve()
     served = is_owned(settings) and not private.is_private(settings) and settings.model.model
     return name_for(folder) if not served and _mark(settings, folder).exists() else "default"

@@ -14,7 +14,8 @@ from cogward_settings.settings import Settings
 
 def protected(settings: Settings) -> list[Path]:
     """Real paths, which need not exist. A kept workspace is the one part of the data folder in reach."""
-    named = (settings.config, settings.policy.path, settings.audit.path)
+    audit = settings.audit
+    named = (settings.config, settings.policy.path, audit.path, audit.beside, audit.checkpoints)
     paths = [settings.data_folder, settings.secrets_folder, *(Path(path) for path in named if path)]
     # Where one is a link, the link counts too: replacing it would change what is read at the next start.
     real = (each for path in paths for each in (path.resolve(), path.parent.resolve() / path.name))

@@ -19,6 +19,7 @@ from cogward_node.node import Node
 from cogward_policy.sealing import Notary
 from cogward_proto.audit import AuditTextErased
 from cogward_proto.catalog import tag_of
+from cogward_settings.audit import AuditSettings
 from cogward_views.audit.lines import Line, Lines, Proof
 
 log = logging.getLogger(__name__)
@@ -41,9 +42,15 @@ def _last_proof(file: BinaryIO) -> Proof | None:
     return proof
 
 
-def _erase(path: Path, calls: set[str]) -> None:
+def _beside(audit: AuditSettings, name: str) -> Path:
+    """Out of every tool's reach, as the audit file is, also where both lie in a workspace."""
+    assert audit.beside
+    Path(audit.beside).mkdir(mode=0o700, exist_ok=True)
+    return Path(audit.beside, name)
+
+
+def _erase(path: Path, draft: Path, calls: set[str]) -> None:
     marks = [f'"call_id":"{call}"'.encode() for call in calls]
-    draft = path.with_name(f".{path.name}.new")
     with path.open("rb") as old, open(draft, "wb", opener=_private) as new:
         for line in old:
             fields = msgspec.json.decode(line) if any(mark in line for mark in marks) else {}
@@ -88,7 +95,7 @@ class AuditFile:
         while lines.position < sealed:
             if new := await lines.next(sealed):
                 lines.close(new[-1], self._node.part(Notary).signer.sign(lines.position, lines.head))
-                await asyncio.to_thread(_append, path, new)
+                await asyncio.to_thread(_append, self._node.settings.audit, path, new)
         self._lines, self._size = lines, path.stat().st_size if path.exists() else -1
 
     async def _resume(self, path: Path) -> Lines:
@@ -98,7 +105,7 @@ class AuditFile:
         with path.open("r+b") as file:
             proof = _last_proof(file)
         if proof is None or await head_at(db, proof.position) != bytes.fromhex(proof.head):
-            aside = path.with_name(f"{path.name}.{datetime.now(UTC):%Y%m%dT%H%M%S}")
+            aside = _beside(self._node.settings.audit, f"{datetime.now(UTC):%Y%m%dT%H%M%S}.jsonl")
             log.warning("%s does not continue this log; it is kept as %s, and written anew", path, aside)
             path.rename(aside)
             return Lines(db)
@@ -107,11 +114,11 @@ class AuditFile:
         return lines
 
 
-def _append(path: Path, lines: list[Line]) -> None:
+def _append(audit: AuditSettings, path: Path, lines: list[Line]) -> None:
     erasure = tag_of(AuditTextErased).rpartition(".")[0]
     erased = {line.record.details["call"] for line in lines if line.record.event == erasure}
     if erased and path.exists():
-        _erase(path, erased)
+        _erase(path, _beside(audit, "draft"), erased)
     with open(path, "ab", opener=_private) as file:
         file.write(b"".join(line.encode() for line in lines))
 

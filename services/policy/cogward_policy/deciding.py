@@ -21,6 +21,7 @@ from cogward_proto.callers import Caller
 from cogward_proto.decisions import DECIDE, Decide, Decision, Decisions, Proposal, Taint
 from cogward_proto.errors import RefusedError, did_you_mean
 from cogward_proto.tools import Effect, Json, Tool
+from cogward_views.agents import are_wired
 from cogward_views.definitions import Definitions, DefinitionsCache
 from cogward_views.toolsets import toolset
 
@@ -75,7 +76,10 @@ async def _decide(definitions: Definitions, caller: Caller, asked: Decide, propo
         held(MISFIT, checks.check, tool, given)
         if caller.agent is None:
             return _decision(proposal, admit(definitions, tool, given, asked.taint, ()), _DIRECT)
-        call = admit(definitions, tool, given, asked.taint, (*asked.chain, caller.agent))
+        chain = (*asked.chain, caller.agent)
+        if asked.chain and not await definitions.read(are_wired, chain):
+            raise BoundaryError("a wire that led to this agent has been cut")
+        call = admit(definitions, tool, given, asked.taint, chain)
         return _decision(proposal, call, evaluate(await definitions.read(policies_of), call))
     except BoundaryError as error:
         return error.decision(given)

@@ -39,7 +39,7 @@ def _scratch_install(folder: Path) -> Iterator[Client]:
         OPTIONS.config = None
         OPTIONS.data = OPTIONS.data or exits.enter_context(tempfile.TemporaryDirectory(prefix="cogward-"))
         exits.callback(private.leave, local.settings())
-        client = connect(create=True)
+        client = connect(create=True, anew=True)
         if not at_terminal():
             client.patch("/users/admin", {"name": "demo-script"})
             note(

@@ -28,7 +28,7 @@ def command() -> None:
         )
     import webview  # noqa: PLC0415
 
-    client = connect(create=True)
+    client = connect(create=True, anew=True)
     given = urlsplit(client.post("/sign-in-links")["url"])
     link = f"{client.url}{given.path}#{given.fragment}"  # Not through `public_url`, which may lead elsewhere.
     webview.settings["ALLOW_DOWNLOADS"] = True  # For files, audit exports and CSV.

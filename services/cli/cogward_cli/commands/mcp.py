@@ -16,7 +16,7 @@ _agent_option = click.option("--agent", help="For this agent alone, not the whol
 
 
 def _configured() -> list[dict[str, Any]]:
-    settings = local.settings()
+    local.mention_unread(settings := local.last_settings())
     return [
         {
             "name": name,

@@ -57,6 +57,7 @@ def _install_policy(file: Path | None) -> Json:
         if found["problem"]:
             raise RefusedError("invalid", found["problem"])
         return {"text": found["text"], "name": "the policy in force"}
+    local.mention_unread(local.settings())
     return {"text": default_text(), "name": "the default policy"}
 
 

@@ -20,6 +20,6 @@ def private_nats(settings: Settings) -> tuple[Child, str]:
     listen, config = f"127.0.0.1:{free_port()}", settings.run_folder / "nats.conf"
     write_private(config, json.dumps({"listen": listen, "authorization": authorization(passwords)}, indent=1))
     log = logs.folder(settings) / "nats.log"
-    return Child(
-        "nats", [program, "-c", str(config)], settings.run_folder, log, {"env": {}}
-    ), f"nats://{listen}"
+    # One thread carries all that one machine can send, and a second only adds wake-ups: a quarter of a turn.
+    options = {"env": {"GOMAXPROCS": "1"}}
+    return Child("nats", [program, "-c", str(config)], settings.run_folder, log, options), f"nats://{listen}"

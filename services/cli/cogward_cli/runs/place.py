@@ -139,7 +139,8 @@ def enter(workspace: str | None, folder: Path | None) -> tuple[Client, Json]:
         raise RefusedError("invalid", "name a workspace or a folder, not both")
     if (client := find_server()) is None:
         folder = None if workspace else folder or _usual_folder()
-        client = connect(create=True)
+        local.mention_unread(local.settings())
+        client = connect(create=True, anew=True)
     if client.install:
         _check_config(client.install)
     if workspace:

@@ -1,6 +1,8 @@
 """Workspace files, for people."""
 
+import errno
 import hashlib
+import os
 import posixpath
 from collections.abc import AsyncIterator
 from typing import Annotated, TypeVar
@@ -40,6 +42,8 @@ async def _change(request: ApiRequest, tool: Tool[A], arguments: A, data: bytes 
     for name in tool.paths:
         await _locate(request, given[name])
     run = await call_directly(request.node, request.caller, tool.name, given, attachment=data)
+    if run.error and run.error.endswith(f": {os.strerror(errno.ENOENT)}"):
+        raise RefusedError("not_found", run.error)
     output_of(run)
     return run.id
 

@@ -73,6 +73,8 @@ async def key_of(node: Node, provider: Provider) -> str | None:
     if variable := provider.api_key_env:
         _check_variable_for(node, provider, variable)
         key = _learn(node, SealedProviderKey(variable, "", None))
+        if not key and not provider.allow_remote:
+            return None  # Most local servers need none, and one that does answers 401.
         if not (key and key.isascii() and key.isprintable()):
             message = f"{variable} holds no key for the provider {provider.name}; set it and restart Cogward"
             raise RefusedError("invalid", message)
