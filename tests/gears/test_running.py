@@ -20,6 +20,16 @@ def test_arguments_are_checked_in_a_call_and_in_a_dry_run(workspace, model):
     assert use_gear(workspace, model, gear, n=1, input_files=["a"])["text"] == '{"n":1}\n'
 
 
+def test_a_dry_run_gets_the_same_defaults_as_a_call(workspace, model):
+    (workspace.root / "a").write_text("text")
+    arguments = {"n": {"default": 3}, "input_files": {"type": "array", "default": ["a"]}}
+    gear = install_gear(workspace, "cat - input/a", "bash", schema={"properties": arguments})
+
+    texts = {use_gear(workspace, model, gear)["text"], dry_run(workspace, gear)["text"]}
+
+    assert texts == {'{"n":3,"input_files":["a"]}\ntext'}
+
+
 def test_input_files_meet_the_same_boundaries_as_a_read(workspace, model):
     for name in (".env", "real"):
         (workspace.root / name).write_text(name)

@@ -149,6 +149,12 @@ def test_the_orchestrator_builds_a_team_but_asks_before_it_wires(workspace, mode
     assert "may delegate to: helper" in listed and "scripted" in models and answer == "Hello from the worker."
 
 
+def test_no_agent_takes_anothers_id_for_its_name(workspace, api):
+    orchestrator = api.get(f"{workspace.path}/agents/orchestrator")
+
+    api.post(f"{workspace.path}/agents", {"name": orchestrator["id"], "role": "Poses."}, expect=400)
+
+
 def test_the_orchestrator_cannot_be_deleted_and_a_tool_set_can_be_trimmed(workspace, model, api):
     api.delete(f"{workspace.path}/agents/orchestrator", expect=409)
     api.patch(

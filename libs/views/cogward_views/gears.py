@@ -139,6 +139,14 @@ def _tool(name: str, timeout: float, digest: str, description: str, schema: str)
     )
 
 
+async def tool_of(db: Db, gear: Gear, number: int) -> Tool[Any]:
+    """What an agent would be given if that version were in service."""
+    query = "select digest, description, schema from registry.gear_versions where gear = $1 and version = $2"
+    if row := await db.fetchrow(query, gear.name, number):
+        return _tool(gear.name, gear.timeout, *row)
+    raise RefusedError("not_found", f"the gear {gear.name} has no version {number}")
+
+
 async def _forgers(db: Db, workspace: UUID) -> set[UUID]:
     query = "select distinct agent_id from registry.gears where workspace_id = $1"
     return {row[0] for row in await db.fetch(query, workspace)}

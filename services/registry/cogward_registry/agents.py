@@ -14,7 +14,7 @@ from cogward_proto.agents import MAX_AGENTS, Agent, AgentDeleted, AgentSaved, Cr
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Named, Nothing, Text, new_id
-from cogward_views import agents, models
+from cogward_views import agents, models, workspaces
 
 
 def changed_fields(changes: msgspec.Struct) -> dict[str, object]:
@@ -26,6 +26,8 @@ def changed_fields(changes: msgspec.Struct) -> dict[str, object]:
 async def _save(tx: Transaction, agent: Agent, others: list[Agent]) -> Agent:
     if any(other.name.lower() == agent.name.lower() and other.id != agent.id for other in others):
         raise RefusedError("conflict", f"there is already an agent named {agent.name!r}; choose another name")
+    if workspaces.as_id(agent.name):  # It could stand in for the agent with that id.
+        raise RefusedError("invalid", "an agent's name must not look like an id")
     await models.model(tx.db, agent.model)
     agent = msgspec.structs.replace(agent, role=redact(agent.role))
     await tx.append(

@@ -7,7 +7,7 @@ import msgspec
 from litestar import delete, get, post, websocket
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from cogward_boundaries.arguments import parse
+from cogward_boundaries.arguments import defaults, parse
 from cogward_gateway.live_calls import watch_call
 from cogward_gateway.permissions import may_view, may_work
 from cogward_gateway.requests import ApiRequest, ApiSocket
@@ -42,12 +42,12 @@ async def revoke_gear(request: ApiRequest, gear: FromPath[str], agent: FromQuery
 
 async def _dry_run(connection: ApiRequest | ApiSocket, name: str, asked: NewDryRun) -> StartCall:
     gear = await gears.gear(connection.db, name)
-    version = await gears.version(connection.db, gear.name, asked.version or gear.version)
+    tool = await gears.tool_of(connection.db, gear, asked.version or gear.version)
+    arguments = defaults(tool) | asked.arguments  # As policy completes a real call's.
     call = {
-        "gear": gear.name,
-        "digest": version.digest,
-        "arguments": asked.arguments,
-        "input_files": asked.input_files or asked.arguments.get(proto.INPUT_FILES, []),
+        **tool.target,
+        "arguments": arguments,
+        "input_files": asked.input_files or arguments.get(proto.INPUT_FILES, []),
         "timeout": gear.timeout,
     }
     return StartCall(
