@@ -115,6 +115,19 @@ def test_deleting_a_worker_that_waits_for_approval_lets_nothing_of_it_run(worksp
     assert not (workspace.root / "x").exists()
 
 
+def test_cutting_a_wire_stops_what_waits_for_approval_anywhere_below_it(workspace, model, api):
+    workspace.add_agent("a")
+    workspace.add_agent("b", wired_from="a")
+    task = model.script(delegate("b", model.script(call("write_file", path="x", content="x"))))
+    run = workspace.run(model.script(delegate("a", task)))
+    assert run["status"] == "waiting"
+
+    api.delete(f"{workspace.path}/wires/orchestrator/a")
+
+    assert api.approve_all(run)["status"] == "succeeded"
+    assert not (workspace.root / "x").exists()
+
+
 def test_a_workers_failure_is_a_result_for_its_parent(workspace, model):
     workspace.add_agent("a")
     prompt = model.script(delegate("a", model.script(Reply("no such model", status=404))), "Noted.")
