@@ -1,0 +1,76 @@
+import { type ReactNode, useEffect } from "react";
+import { type List, type Schemas, useList } from "@/api";
+import { useMe } from "@/shell/session";
+import { Empty, Link, Loaded, Select, useParam } from "@/ui";
+import { rightsIn } from "@/workspace/current";
+import "./parts.css";
+
+export type Workspace = Schemas["Workspace"];
+
+type Right = keyof ReturnType<typeof rightsIn>;
+
+export const useAdmin = () => useMe().role === "admin";
+
+/** Reads a list to its end, for a choice that must offer all of it. */
+export function useWhole<T>(list: List<T>) {
+  const { hasNextPage, isFetchingNextPage, error, fetchNextPage } = list;
+  useEffect(() => {
+    if (hasNextPage && !isFetchingNextPage && !error) void fetchNextPage();
+  }, [hasNextPage, isFetchingNextPage, error, fetchNextPage]);
+  return list;
+}
+
+export const namesOf = (things: { name: string }[]) => things.map(({ name }) => name);
+
+export const optionsOf = (things: { name: string }[], none: string) => ({
+  "": none,
+  ...Object.fromEntries(things.map(({ name }) => [name, name])),
+});
+
+export const allows = (workspace: Workspace | undefined, right: Right) => !!workspace && rightsIn(workspace)[right];
+
+export function useWorkspaces(right?: Right) {
+  const { data, error } = useWhole(useList("/workspaces"));
+  const items = data?.filter((workspace) => !right || allows(workspace, right)) ?? [];
+  const nameOf = (id: string) => data?.find((workspace) => workspace.id === id)?.name ?? "–";
+  return { items, data: data && items, error, nameOf };
+}
+
+export const within = (workspace: string) => ({ path: { workspace } });
+
+type Scoped = {
+  /** What it is called to choose no workspace. Without it, one must be chosen. */
+  all?: string | false;
+  right?: Right;
+  children: (workspace: Workspace | undefined, picker: ReactNode) => ReactNode;
+};
+
+/** The workspace that the link names, with the control that changes it. */
+export function InWorkspace({ all, right, children }: Scoped) {
+  const [wanted, choose] = useParam("workspace");
+  return (
+    <Loaded query={useWorkspaces(right)}>
+      {(workspaces) => {
+        const named = workspaces.find(({ name, id }) => wanted === name || wanted === id);
+        const chosen = named ?? (all ? undefined : workspaces[0]);
+        if (!chosen && !all)
+          return (
+            <div className="card">
+              <Empty title="This needs a workspace" action={<Link href="/workspaces">Go to workspaces</Link>}>
+                Make one, or ask for one to be shared with your team.
+              </Empty>
+            </div>
+          );
+        return children(
+          chosen,
+          <Select
+            aria-label="Workspace"
+            options={all ? optionsOf(workspaces, all) : namesOf(workspaces)}
+            value={chosen?.name ?? ""}
+            onChange={(event) => choose(event.target.value)}
+          />,
+        );
+      }}
+    </Loaded>
+  );
+}
