@@ -7,6 +7,7 @@ from harness.api import Workspace, eventually, unique
 from harness.memory import bind, branches, save, sent, tables_holding
 from harness.model import Call, Reply, call
 from harness.people import make_team, make_user, share
+from harness.provider import MockProvider, add_model
 from harness.replays import comparison, either, other_model, reread, start_replay
 
 
@@ -147,6 +148,17 @@ def test_a_replay_obeys_budgets_and_team_limits(server, workspace, model, api, o
     assert "may not use" in limited["runs"][0]["error"]
     assert "daily budget" in start_replay(workspace, run, model=other)["runs"][0]["error"]
     assert len(model.requests(prompt)) == 1
+
+
+def test_a_record_goes_to_no_remote_model_that_is_not_allowed(server, workspace):
+    with MockProvider() as mock:
+        mock.pages["/api/show"] = {"remote_host": "https://far.example"}
+        remote = add_model(server, mock.url, "ollama")["name"]
+
+        replay = start_replay(workspace, workspace.run("Secret."), model=remote)
+
+    assert "allow_remote" in replay["runs"][0]["error"]
+    assert not mock.chats
 
 
 def test_a_long_history_is_summarised_for_a_smaller_window(server, workspace, model):
