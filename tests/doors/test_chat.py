@@ -208,6 +208,7 @@ def test_a_client_that_times_out_and_retries_starts_one_run(client, workspace, m
     assert len(runs(workspace)) == len(model.requests(prompt)) == 1
 
 
+@pytest.mark.slow
 def test_a_retry_after_the_gateway_died_joins_the_run(server, client, workspace, model):
     gate = threading.Event()
     prompt = model.script(Reply("Still here.", gate=gate))

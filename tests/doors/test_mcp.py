@@ -55,7 +55,7 @@ async def test_it_offers_the_orchestrators_tools_and_only_approved_gears(door, w
 async def test_rules_and_boundaries_decide_and_the_audit_records(door, server, workspace, api):
     for name in ("open", "closed", ".env"):
         (workspace.root / name).write_text(f"text of {name}")
-    rules = "rules: [{name: shut, tool: read_file, paths: [closed], action: DENY}]"
+    rules = "default_action: ALLOW\nrules: [{name: shut, tool: read_file, paths: [closed], action: DENY}]"
     api.put(f"{workspace.path}/policy", {"text": rules, "version": 0})
 
     async with door() as client:
@@ -93,7 +93,7 @@ async def test_a_call_that_waits_gives_a_link_and_repeating_it_runs_it_once(door
 
 
 async def test_a_gears_output_comes_with_the_fate_of_its_files(door, workspace, api):
-    gear = install_gear(workspace, "open('out/made.txt', 'w').write('x'); print('the output')")
+    gear = install_gear(workspace, "open('output/made.txt', 'w').write('x'); print('the output')")
 
     async with door() as client:
         first = await client.call_tool(f"gear_{gear['name']}", {})

@@ -87,6 +87,22 @@ def test_after_a_downtime_two_runners_fire_once_and_a_crash_does_not_fire_again(
     assert trigger["next_at"].endswith("12-31T15:00:00Z")
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(240)
+def test_a_time_that_passes_while_cogward_is_stopped_fires_on_its_return(start_server, model):
+    server = start_server()
+    soon = datetime.now(UTC) + timedelta(seconds=70)
+    workspace, cron = server.workspace(), f"{soon.minute} {soon.hour} * * *"
+    due = datetime.fromisoformat(create(workspace, message=model.script("Late."), cron=cron)["next_at"])
+    server.stop()
+    eventually(lambda: datetime.now(UTC) > due, 75)
+
+    workspace.api = server.start().api
+
+    eventually(lambda: datetime.fromisoformat(shown(workspace)["next_at"]) == due + timedelta(days=1))
+    assert [workspace.api.wait(firing["run"])["output"] for firing in firings(workspace)] == ["Late."]
+
+
 def test_without_catching_up_a_missed_time_is_skipped(server, workspace):
     far_off = datetime.now(UTC) + timedelta(hours=12)
     trigger = create(workspace, cron=f"0 {far_off.hour} * * *", catch_up=False)

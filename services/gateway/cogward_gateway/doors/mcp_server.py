@@ -92,7 +92,7 @@ async def _told(attempt: Attempt, run: Run) -> types.CallToolResult:
 async def _see_through(context: Context, attempt: Attempt, seconds: float) -> types.CallToolResult:
     node, began = attempt.node, time.monotonic()
     waiters, pause = node.part(Waiters), min(seconds, 1)
-    while not (run := await waiters.wait(attempt.run, pause, to_end=True)).finished_at:
+    while not (run := await waiters.wait(attempt.run, pause, to_end=attempt.started)).finished_at:
         waited, approvals = time.monotonic() - began, await awaited(node, run.thread_id)
         notice = notice_of(approvals) or "This call is still running."
         # The link is given at once, since few clients show progress. The repeated call waits for the answer.
