@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, TypeVar, get_args
 from uuid import UUID
 
 from msgspec import Meta, Struct
@@ -12,6 +12,21 @@ T = TypeVar("T")
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$(?!\n)", max_length=56)]
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*$(?!\n)", max_length=500)]
 Prose = Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=200_000)]
+_IN_WORDS = {
+    f"Expected `str` matching regex {get_args(kind)[1].pattern!r}": words
+    for kind, words in (
+        (Name, "a name is letters, digits, - and _, and starts with a letter or digit"),
+        (Line, "this must be one line"),
+        (Prose, "this must not hold a NUL character"),
+    )
+}
+
+
+def explained(message: str) -> str:
+    """A validation error's message, with words in place of our patterns."""
+    for pattern, words in _IN_WORDS.items():
+        message = message.replace(pattern, words)
+    return message
 
 
 class Message(Struct, frozen=True):

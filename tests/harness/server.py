@@ -12,6 +12,7 @@ import asyncpg
 import httpx
 import yaml
 
+from cogward_proto.subjects import SERVICES
 from cogward_settings.keys import POSTGRES_LOGINS
 from harness.api import Api, Workspace, eventually, unique
 
@@ -142,7 +143,8 @@ class Server:
 
     def kill(self, name):
         """`kill -9` a child. The supervisor starts it again."""
-        os.kill(self.pid(name), signal.SIGKILL)
+        for each in SERVICES if name == "services" and "--split" in self.flags else [name]:
+            os.kill(self.pid(each), signal.SIGKILL)
 
     def await_ready(self):
         def ready():

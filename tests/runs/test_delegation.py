@@ -162,6 +162,15 @@ def test_the_orchestrator_builds_a_team_but_asks_before_it_wires(workspace, mode
     assert "may delegate to: helper" in listed and "scripted" in models and answer == "Hello from the worker."
 
 
+def test_a_wrong_name_is_explained_in_words_to_a_model_and_to_a_person(workspace, model, api):
+    worker = {"name": "Research Agent", "role": "Research."}
+
+    workspace.run(prompt := model.script(call("agent_create", **worker)))
+
+    assert "letters, digits" in model.results(prompt)[0]
+    assert "letters, digits" in api.post(f"{workspace.path}/agents", worker, expect=400)["detail"]
+
+
 def test_no_agent_takes_anothers_id_for_its_name(workspace, api):
     orchestrator = api.get(f"{workspace.path}/agents/orchestrator")
 

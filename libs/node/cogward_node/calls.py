@@ -17,7 +17,7 @@ from cogward_proto import calls
 from cogward_proto.callers import Caller
 from cogward_proto.calls import Execution, Keys, Preview, Process, Progress, Result
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Nothing
+from cogward_proto.messages import Nothing, explained
 from cogward_proto.tools import Json, Tool
 from cogward_telemetry import metrics
 
@@ -80,7 +80,7 @@ async def _carry_out(call: Call) -> Result:
     except RefusedError as error:
         result = Result(error.message, "error")
     except msgspec.ValidationError as error:
-        result = Result(str(error), "error")
+        result = Result(explained(str(error)), "error")
     except TimeoutError:
         result = Result(f"stopped after {execution.timeout:g} s", "timeout")
     except Exception:

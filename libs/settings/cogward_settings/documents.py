@@ -8,7 +8,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import yaml
@@ -16,7 +16,7 @@ from msgspec import inspect as types
 
 from cogward_proto.errors import RefusedError, did_you_mean
 from cogward_proto.limits import MAX_NESTING, MAX_YAML, MIB
-from cogward_proto.messages import Line, Name
+from cogward_proto.messages import explained
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
@@ -33,10 +33,6 @@ _CAUSES = {
     r"^ *\t": "indent with spaces, not tabs",
     r"[:\[,-] *\*": 'put a value that starts with * in quotes, as in "*.md"',
     r'"[^"]*\\': "a backslash is an escape in double quotes; use single ones",
-}
-_PATTERNS = {
-    repr(get_args(Name)[1].pattern): "a name is letters, digits, - and _, and starts with a letter or digit",
-    repr(get_args(Line)[1].pattern): "this must be one line",
 }
 _MAPS = (types.StructType, types.DictType)
 _LISTS = (types.ListType, types.VarTupleType, types.SetType, types.FrozenSetType)
@@ -209,8 +205,7 @@ def parse(source: str | bytes, kind: type[T], name: str) -> Document[T]:
     try:
         return Document(msgspec.convert(plain, kind), name, reader.lines)
     except msgspec.ValidationError as error:
-        message, _, path = str(error).partition(" - at `$")
-        message = _PATTERNS.get(message.partition(" matching regex ")[2], message)
+        message, _, path = explained(str(error)).partition(" - at `$")
         where = [int(index) if index else key for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path)]
         label = f"{path.strip('.`')}: " if path else ""
         raise Document(None, name, reader.lines).error(label + message, *where) from None

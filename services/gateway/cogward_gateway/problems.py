@@ -10,7 +10,7 @@ from cogward_boundaries.redaction import redact
 from cogward_log.database import PASSING_FAULTS
 from cogward_node.host import DATABASE_AWAY
 from cogward_proto.errors import Code, RefusedError
-from cogward_proto.messages import Message
+from cogward_proto.messages import Message, explained
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,8 @@ def problem_of(error: Exception) -> Problem:
         return problem(STATUSES[error.code], error.message)
     if isinstance(error, ValidationException) and isinstance(error.extra, list):
         return problem(
-            400, "; ".join(f"{wrong.get('key', 'body')}: {wrong['message']}" for wrong in error.extra)
+            400,
+            "; ".join(f"{wrong.get('key', 'body')}: {explained(wrong['message'])}" for wrong in error.extra),
         )
     if isinstance(error, HTTPException) and error.status_code < 500:
         return problem(error.status_code, error.detail)
