@@ -124,3 +124,14 @@ def test_an_unanswered_approval_expires(server, workspace, model, api):
     eventually(lambda: api.wait(run)["status"] == "succeeded")
     assert "in time" in model.results(prompt)[0]
     assert api.get("/approvals", run_id=run["id"])["items"][0]["status"] == "expired"
+
+
+def test_an_edit_waits_for_the_write_before_it_in_the_same_reply(workspace, model, api):
+    calls = [
+        call("write_file", path="n", content="a\n"),
+        call("edit_file", path="n", old_text="a", new_text="b"),
+    ]
+
+    api.approve_all(workspace.start(model.script(calls)))
+
+    assert (workspace.root / "n").read_text() == "b\n"

@@ -83,7 +83,10 @@ async def decide(
         events = list(reply)
         for call, decision in zip(calls, answer.decisions, strict=True):
             if decision.action != "ALLOW" or call in clear:  # The others are decided again in their turn.
-                events += await _consequences(dispatcher, run, call, tools.get(call.tool), decision, taint)
+                more = await _consequences(dispatcher, run, call, tools.get(call.tool), decision, taint)
+                unworkable = decision.action == "PROMPT" and isinstance(more[-1], ev.CallFinished)
+                if call in clear or not unworkable:  # An earlier call may yet make what its preview lacks.
+                    events += more
         if await lease.commit(events, revision=answer.revision, still=partial(still, tainted)):
             return
 
