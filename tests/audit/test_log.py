@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 import asyncpg
 import pytest
 
-from cogward_log import chain, records
+from cogward_log import chain, commits, records
 from cogward_log.database import open_pool
 from cogward_log.sequencer import seal
-from cogward_proto.callers import SYSTEM
+from cogward_proto.callers import FIRST_ADMIN, SYSTEM, Caller
+from cogward_proto.messages import new_id
+from cogward_proto.run_events import RunFinished, RunQueued
 from cogward_proto.workspaces import ConfigApplied
 from harness.model import call
 from harness.tables import read_models
@@ -145,4 +147,24 @@ async def test_no_reader_skips_an_event_that_commits_late(own):
     assert [record.id for record in await records.follow(pool, start)] == [early, late]
     assert sealed.position == await pool.fetchval("select count(*) from log.events")
     assert sealed.head != chain.GENESIS
+    await pool.close()
+
+
+async def test_one_trees_bad_event_fails_no_other_in_its_commit(own):
+    pool, workspace = await open_pool(own.database_url, 1), new_id()
+    shared = commits.SharedCommits(pool)
+
+    def commit(name):
+        run = new_id()
+        events = [RunQueued(thread=run, user=FIRST_ADMIN, thread_name=name), RunFinished(status="cancelled")]
+        return shared.commit(
+            commits.Head(run, workspace, 0), commits.drafts(events, run, Caller(workspace=workspace))
+        )
+
+    before, bad, after = await asyncio.gather(
+        commit("a"), commit("\x00"), commit("b"), return_exceptions=True
+    )
+
+    assert before[0] and after[0]
+    assert isinstance(bad, asyncpg.DataError)
     await pool.close()

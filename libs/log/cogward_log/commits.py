@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from uuid import UUID
 
+import asyncpg
+
 from cogward_log.database import Db, Pool
 from cogward_log.records import Draft, draft
 from cogward_proto.callers import Caller
@@ -105,7 +107,15 @@ class SharedCommits:
 
 async def _write(db: Db, batch: list[_Waiting]) -> None:
     began, heads = time.monotonic(), [head for head, _, _ in batch]
-    rows = await db.fetch(_COMMIT, heads, [new for _, some, _ in batch for new in some.rows])
+    try:
+        rows = await db.fetch(_COMMIT, heads, [new for _, some, _ in batch for new in some.rows])
+    except (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as error:
+        # One tree's events are at fault, and nothing went in. The others must not fail with it.
+        for item in batch if len(batch) > 1 else ():
+            await _write(db, [item])
+        if not (future := batch[0][2]).done():
+            future.set_exception(error)
+        return
     metrics.COMMITS.observe(time.monotonic() - began)
     for (_, some, future), (accepted, revision) in zip(batch, rows, strict=True):
         if accepted:

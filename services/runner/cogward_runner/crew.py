@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 # A runner that has not renewed its one heartbeat for this long loses all its leases.
 _LEASE = "interval '4 seconds'"
 _CLAIMABLE = f"""
-    select l.run, l.workspace from runner.leases l
+    select l.run, l.version from runner.leases l
     where not l.parked and (l.owner is null or l.owner = $1 or now() > greatest(l.claimed_at + {_LEASE},
             (select alive_until from runner_private.runners r where r.id = l.owner)))
         and l.run <> all($2) and l.workspace <> all($3) and runner.is_next(l)
@@ -118,15 +118,16 @@ class Crew:
         if free > 0 and not self._leaving:
             ours = [*self.loops, *self._claiming]
             rows = await self._node.db.fetch(_CLAIMABLE, self._node.bus.process, ours, full, min(free, 256))
-            await asyncio.gather(*(self.claim(row["run"], take_over=True) for row in rows))
+            await asyncio.gather(*(self.claim(row["run"], row["version"]) for row in rows))
 
-    async def claim(self, run: UUID, *, take_over: bool = False) -> None:
+    async def claim(self, run: UUID, abandoned_at: int | None = None) -> None:
+        """A tree that has an owner is taken only at the version at which it was found abandoned."""
         if run in self.loops or run in self._claiming:
             return
         found = await read_stream(self._node.db, run)
         assert found[0].workspace
         tree = fold(run, found[0].workspace, [record.event for record in found])
-        if tree.ending is None and (take_over or tree.owner is None):
+        if tree.ending is None and (tree.owner is None or tree.version == abandoned_at):
             await self.claim_tree(tree)
 
     async def claim_tree(self, tree: Tree, attachment: bytes | None = None) -> None:

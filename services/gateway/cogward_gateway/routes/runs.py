@@ -6,6 +6,7 @@ from uuid import UUID, uuid5
 from litestar import get, post, websocket
 from litestar.params import FromPath, FromQuery, HeaderParameter, JSONBody, QueryParameter
 
+from cogward_boundaries.redaction import redact
 from cogward_gateway.permissions import may_view, may_work, within_reach
 from cogward_gateway.requests import After, ApiRequest, ApiSocket, Cursor, Limit
 from cogward_gateway.sockets import send_frames
@@ -28,7 +29,7 @@ async def start_run(
 ) -> Run:
     """Give the orchestrator a message. With `wait`, answer once the run ends or waits for a person."""
     run = uuid5(request.caller.here, f"{request.caller.user} {key}") if key else new_id()
-    starting = request.ask(START_RUN, StartRun(run=run, input=data.input, thread=data.thread))
+    starting = request.ask(START_RUN, StartRun(run=run, input=redact(data.input), thread=data.thread))
     return await request.node.part(Waiters).wait(run, wait, starting, again=bool(key))
 
 
