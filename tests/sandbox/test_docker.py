@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +11,9 @@ import pytest
 
 from harness import images
 from harness.api import eventually, unique
-from harness.gears import dry_run, write_gear
+from harness.gears import dry_run, results_of, write_gear
+from harness.model import call
+from harness.server import COGWARD, clean_environment
 from harness.terminals import docker_image
 
 pytestmark = pytest.mark.slow
@@ -97,3 +101,31 @@ def test_an_executor_in_a_container_gives_commands_one_workspace_of_its_volume(e
     assert "given" in seen["outputs"][0] and "no more" in seen["outputs"][0]
     assert "hunter2" not in seen["outputs"][0]
     assert "made" in seen["owners"]
+
+
+def test_a_command_leaves_no_set_user_id_file_in_a_folder_of_roots(image, start_server, model):
+    if os.geteuid():
+        pytest.skip("only root can make a folder that root owns")
+    workspace = start_server({"sandbox": "docker", "sandboxes": {"image": image}}).workspace()
+    script = "id -u; cp /bin/true tool; chmod u+s tool; chmod g+s tool; grep filters /proc/1/status; exit 3"
+
+    made, missing = results_of(
+        workspace, model, *(call("execute_command", command=line) for line in (f"sh -c '{script}'", "absent"))
+    )
+
+    assert (workspace.root / "tool").stat().st_mode & 0o7777 == 0o755
+    assert made["text"].startswith("0\n") and made["text"].count("not permitted") == 2
+    assert int(re.search(r"filters:\s(\d+)", made["text"])[1]) >= 2  # Docker's own is still there.
+    assert "status 3" in made["text"]
+    assert "No such file" in missing["text"]
+
+
+def test_setup_builds_the_image_from_the_installed_package(engine, image, tmp_path):
+    tag = unique("cogward-sandbox")
+    arguments = [f"--build-arg=BASE={docker_image()}", "--build-arg=PROGRAMS=python3:python3 node:nodejs"]
+    env = clean_environment() | {"COGWARD_DATA": str(tmp_path), "COGWARD_SANDBOXES_IMAGE": tag}
+
+    subprocess.run([*COGWARD, "setup", "--sandbox-image", *arguments], env=env, cwd=tmp_path, check=True)
+
+    assert engine.images.get(tag).attrs["Config"]["User"] == "65534:65534"
+    engine.images.remove(tag)

@@ -1,5 +1,6 @@
 """/metrics, /healthz and /readyz of one process, on `telemetry.listen`. They hold no text and need no token."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -14,10 +15,25 @@ from cogward_proto.errors import RefusedError
 from cogward_settings.section import host_and_port
 from cogward_telemetry import metrics
 
+_MEASURE_WITHIN = 4
+
 
 class _CountErrors(logging.Handler):
     def emit(self, _: logging.LogRecord) -> None:
         metrics.ERRORS.inc()
+
+
+async def _measure(node: Node) -> None:
+    """A scrape is answered while Postgres is away, which is when it matters most."""
+    metrics.NATS_CONNECTED.labels(node.name).set(node.bus.connected)
+    answered = False
+    with suppress(TimeoutError, *PASSING_FAULTS):
+        async with asyncio.timeout(_MEASURE_WITHIN):
+            answered = node.pool is not None and await node.db.fetchval("select true")
+            for refresh in DECLARED[node.name].gauges:
+                await refresh(node)
+    if node.pool is not None:
+        metrics.DATABASE_CONNECTED.labels(node.name).set(answered)
 
 
 def _application(nodes: Sequence[Node], expected: int) -> web.Application:
@@ -29,11 +45,7 @@ def _application(nodes: Sequence[Node], expected: int) -> web.Application:
         return web.Response(text="ok" if ready else "not ready", status=200 if ready else 503)
 
     async def scrape(_: web.Request) -> web.Response:
-        for node in nodes:
-            metrics.NATS_CONNECTED.labels(node.name).set(node.bus.connected)
-            for refresh in DECLARED[node.name].gauges:
-                with suppress(*PASSING_FAULTS):
-                    await refresh(node)
+        await asyncio.gather(*map(_measure, nodes))
         headers = {"content-type": prometheus_client.CONTENT_TYPE_PLAIN_0_0_4}
         return web.Response(body=prometheus_client.generate_latest(), headers=headers)
 
@@ -57,7 +69,7 @@ async def serving_probes(listen: str, nodes: Sequence[Node], expected: int) -> A
                 f"cannot listen on {listen} ({error.strerror}); each process needs its own telemetry.listen"
             )
             raise RefusedError("conflict", message) from None
-        metrics.collecting.append(True)
+        metrics.begin_collecting()
         logging.root.addHandler(_CountErrors(logging.ERROR))
         yield
     finally:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from cogward_proto import catalog
 from cogward_proto import run_events as ev
+from cogward_proto.decisions import Action
 from cogward_proto.messages import Event
 from cogward_proto.web import WebSearchEnded
 
@@ -50,7 +51,9 @@ HTTP = Histogram(
 )
 SOCKETS = Gauge("cogward_websockets", "Open WebSockets")
 ERRORS = Counter("cogward_errors", "Unexpected errors, as logged")
-NATS_CONNECTED = Gauge("cogward_nats_connected", "Whether a service is connected to NATS", ["service"])
+# Not `service`, a label that Kubernetes discovery takes for itself.
+NATS_CONNECTED = Gauge("cogward_nats_connected", "Whether a service is connected to NATS", ["component"])
+DATABASE_CONNECTED = Gauge("cogward_database_connected", "Whether Postgres answers a service", ["component"])
 
 collecting: list[bool] = []  # Not empty once something serves the metrics.
 
@@ -59,6 +62,19 @@ collecting: list[bool] = []  # Not empty once something serves the metrics.
 def labelled(metric: Any, *labels: str) -> Any:
     """`labels` takes a lock and checks its arguments at every call."""
     return metric.labels(*labels)
+
+
+def begin_collecting() -> None:
+    """Prometheus sees no increase in a series that starts at 1, so those that are known start at 0."""
+    collecting.append(True)
+    for status in get_args(ev.RunFinished.__annotations__["status"]):
+        labelled(RUNS_ENDED, status)
+    for answer in get_args(ev.ApprovalAnswered.__annotations__["answer"]):
+        labelled(APPROVALS, answer)
+    for action in get_args(Action):
+        labelled(DECISIONS, action, "rule")
+    labelled(DECISIONS, "DENY", "boundary")
+    labelled(SEARCHES, "none")
 
 
 def tool_label(tool: str) -> str:

@@ -14,13 +14,13 @@ from cogward_executor.sandbox.environment import environment
 from cogward_executor.sandbox.interface import HOME, NOBODY, SCRATCH, TEMPORARY, Job, Process, Sandbox
 from cogward_executor.sandbox.masks import Folder
 from cogward_executor.sandbox.owners import Owner
+from cogward_executor.sandbox.seccomp import no_setuid_files
 from cogward_proto.errors import RefusedError
 from cogward_proto.limits import MIB
 from cogward_proto.sandboxes import Ceilings
 from cogward_settings.settings import Settings
 
 LABEL = "cogward.sandbox"
-IMAGE_FOLDER = Path(__file__).with_name("image")
 _PINS = "/.pins"
 
 
@@ -42,7 +42,7 @@ class Docker(Sandbox):
         try:
             await self._engine.call(lambda api: api.inspect_image(image))
         except RefusedError:
-            text = f"Docker has no image {image}; build it with `docker build -t {image} {IMAGE_FOLDER}`"
+            text = f"Docker has no image {image}; `cogward setup --sandbox-image` builds it"
             raise RefusedError("unavailable", text) from None
         await self._find_volumes()
 
@@ -78,12 +78,15 @@ class Docker(Sandbox):
 
     async def start(self, job: Job, folder: Folder | None) -> Process:
         user = self._user(job, folder)
-        host = self._isolation(job) | self._mounts(job, folder, user)
+        host, argv = self._isolation(job) | self._mounts(job, folder, user), list(job.argv)
+        if user[0] == 0 and not self._rootless:
+            first = Path(__file__).with_name("docker_init.py").read_text("utf-8")
+            host["init"], argv = False, ["python3", "-ISc", first, no_setuid_files().hex(), *argv]
 
         def create(api: Any) -> str:
             # Not `create_container`, which would let the client's proxy settings into the environment.
             config = api.create_container_config(
-                self.settings.sandboxes.image, None, entrypoint=list(job.argv), hostname="sandbox",
+                self.settings.sandboxes.image, None, entrypoint=argv, hostname="sandbox",
                 user="{}:{}".format(*user), stdin_open=True, tty=job.terminal is not None,
                 environment=environment(job, self.settings, None), labels={LABEL: self.owner.name},
                 working_dir=os.path.normpath(f"{MOUNT}/{job.cwd}") if folder else SCRATCH,
@@ -101,12 +104,16 @@ class Docker(Sandbox):
             raise
         return container
 
+    @property
+    def _rootless(self) -> bool:
+        return "name=rootless" in self._info.get("SecurityOptions", ())
+
     def _user(self, job: Job, folder: Folder | None) -> tuple[int, int]:
         """A job with files runs as their owner, without whom it could not write them."""
         if not (mounted := folder.root if folder else job.home):
             return NOBODY, NOBODY
-        if "name=rootless" in self._info.get("SecurityOptions", ()):
-            return 0, 0  # Which is the engine's own, ordinary user.
+        if self._rootless and self._volumes is None:
+            return 0, 0  # Which is the engine's own, ordinary user. A container sees owners as a job does.
         owner = mounted.stat()
         if job.home and os.geteuid() == 0:
             os.chown(job.home, owner.st_uid, owner.st_gid)
