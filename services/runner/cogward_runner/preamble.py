@@ -11,6 +11,7 @@ from cogward_proto.agents import Agent
 from cogward_proto.callers import Caller
 from cogward_proto.context import RECALL, Reader, Recalled, Source
 from cogward_proto.prompts import Prompt, ToolOffer
+from cogward_runner.offers import offer_of
 from cogward_views import context, models
 from cogward_views.definitions import Definitions
 from cogward_views.toolsets import toolset
@@ -54,7 +55,7 @@ def preamble_of(agent: Agent, memory: list[Recalled], tools: list[ToolOffer]) ->
 
 async def _offers(definitions: Definitions, agent: UUID) -> list[ToolOffer]:
     tools = await toolset(definitions, agent)
-    return [ToolOffer(tool.name, tool.description, tool.schema) for tool in tools.values()]
+    return [offer_of(tool) for tool in tools.values()]
 
 
 async def _from_postgres(definitions: Definitions, agent_id: UUID) -> Preamble:
