@@ -17,7 +17,7 @@ COPY proto /source/proto
 COPY libs /source/libs
 COPY services /source/services
 RUN cd /source && /tools/bin/hatchling build -t wheel -d /dist \
- && /tools/bin/pip --python /opt/cogward/bin/python install -q --no-deps --root /layer /dist/*.whl
+ && /tools/bin/pip --python /opt/cogward/bin/python install -q --no-deps --no-warn-script-location --root /layer /dist/*.whl
 
 FROM ${BASE}
 # A new volume takes its owner from the folder that it is mounted on.
