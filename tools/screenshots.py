@@ -100,6 +100,7 @@ def shoot(visit, folder):
 
     def save(name):
         page.mouse.move(0, 0)
+        page.evaluate("document.activeElement.blur()")
         page.wait_for_timeout(1200)
         page.screenshot(path=folder / f"{name}.png")
 
@@ -135,7 +136,7 @@ def main():
         server = Server(Path(folder), model, {"terminal": True}).start()
         try:
             furnish(server)
-            shoot(Visit(browser, server.api), images)
+            shoot(Visit(browser, server.api, viewport={"width": 1500, "height": 1060}), images)
         finally:
             server.stop()
             model.shutdown()

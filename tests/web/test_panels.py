@@ -56,6 +56,16 @@ def test_opening_a_file_gives_the_editor_the_room_and_keeps_chat_and_terminal(be
     assert box(bench, "Editor")["width"] > box(bench, "Chat")["width"]
 
 
+def test_a_new_dock_takes_its_room_from_the_centre(bench):
+    bench.open("Watch one agent")
+    width = box(bench, "Inspector")["width"]
+    bench.press("Roster")
+    expect(bench.panel("Roster")).to_have_count(0)
+    bench.press("Files")
+    assert box(bench, "Files")["width"] > 200
+    assert abs(box(bench, "Inspector")["width"] - width) < 5
+
+
 def test_files_are_made_uploaded_renamed_and_deleted(bench, page, workspace):
     bench.open("Build")
     with page.expect_file_chooser() as choosing:

@@ -57,6 +57,19 @@ def test_a_workspace_is_made_shared_and_found_in_the_palette(page, api, server):
     expect(page).to_have_url(re.compile(f"/workspaces/{name}\\?thread=new"))
 
 
+def test_a_workspace_is_made_from_a_file_once_its_plan_is_accepted(bench, page, api):
+    name = unique("filed")
+    text = f"name: {name}\nagents:\n- {{name: orchestrator, role: You lead., model: scripted}}\n"
+    page.goto("/workspaces")
+    with page.expect_file_chooser() as choosing:
+        bench.press("From a file")
+    choosing.value.set_files({"name": "a.yaml", "mimeType": "text/yaml", "buffer": text.encode()})
+    expect(page.locator("dialog[open]")).to_contain_text("You lead.")
+    api.get(f"/workspaces/{name}", expect=404)
+    bench.confirm("Apply")
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+
+
 def test_appearance_stays_on_the_device_and_a_look_brings_its_layout(bench, page):
     bench.open()
     expect(bench.panel("Roster")).to_be_visible()

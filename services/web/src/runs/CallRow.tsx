@@ -81,9 +81,10 @@ export function CallRow({ call }: { call: Call }) {
         <Outcome call={call} />
         <code>{request.tool}</code>
         <span className="gist clip muted">{request.forgotten ? "forgotten" : gistOf(request.arguments)}</span>
+        {cost != null && <span className="figure muted">{money(cost)}</span>}
         <code className="rule clip muted">{decision?.rule}</code>
         {verdict && <Status value={verdict} />}
-        {cost != null && <span className="figure muted">{money(cost)}</span>}
+
         <span className="figure muted time">
           {result?.ms ? duration(result.ms) : result?.status === "ok" && "<1 ms"}
         </span>

@@ -1,9 +1,9 @@
-import { CircleUser, LogOut, PanelLeft, Search } from "lucide-react";
+import { CircleUser, KeyRound, LogOut, PanelLeft, Search } from "lucide-react";
 import { useLocation } from "wouter";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 import { useAppearance } from "@/appearance/settings";
-import { act, IconButton, Link, Menu, MODIFIER, openDialog } from "@/ui";
+import { act, IconButton, Link, Menu, MODIFIER, navigate, openDialog } from "@/ui";
 import { useShortcut } from "./commands";
 import { GROUPS, linkOf, pagesFor } from "./pages";
 import Palette from "./Palette";
@@ -56,7 +56,11 @@ export function Navigation() {
       <footer>
         <Menu
           label="Account"
-          items={[`${me.name} · ${me.role}`, { label: "Sign out", icon: LogOut, run: () => act(signOut) }]}
+          items={[
+            `${me.name} · ${me.role}`,
+            { label: "Password and tokens", icon: KeyRound, run: () => navigate("/account") },
+            { label: "Sign out", icon: LogOut, run: () => act(signOut) },
+          ]}
         >
           <button type="button" className="item grow" title="Account">
             <CircleUser />

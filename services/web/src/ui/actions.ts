@@ -18,6 +18,13 @@ export function download(name: string, content: Blob | string) {
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
 
+/** Asks for files from the device. */
+export function pickFiles(onPick: (files: File[]) => unknown, options: { multiple?: boolean; accept?: string }) {
+  const picker = Object.assign(document.createElement("input"), { type: "file", ...options });
+  picker.onchange = () => onPick([...picker.files!]);
+  picker.click();
+}
+
 export const copy = (text: string) =>
   navigator.clipboard
     ? navigator.clipboard.writeText(text).then(() => toast("Copied"))

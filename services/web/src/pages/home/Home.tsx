@@ -22,9 +22,19 @@ function Spend() {
   const tokens = `${count(total?.calls ? tokensIn(total) : 0)} tokens`;
   const unpriced = total?.unpriced_calls ? `${plural(total.unpriced_calls, "call")} with no price` : undefined;
   if (total?.cost == null)
-    return <Stat label="Spend this month" value={tokens} note={unpriced ?? "No model calls yet"} />;
+    return (
+      <Stat
+        label="Spend this month"
+        value={tokens}
+        note={<Link href="/spend">{unpriced ?? "No model calls yet"}</Link>}
+      />
+    );
   return (
-    <Stat label="Spend this month" value={money(total.cost)} note={unpriced ? `${tokens}; ${unpriced}` : tokens} />
+    <Stat
+      label="Spend this month"
+      value={money(total.cost)}
+      note={<Link href="/spend">{unpriced ? `${tokens}; ${unpriced}` : tokens}</Link>}
+    />
   );
 }
 

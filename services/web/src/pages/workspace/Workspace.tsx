@@ -17,10 +17,10 @@ export function Workspace() {
     staleTime: Infinity,
     structuralSharing: false,
   });
-  if (data && code.data)
+  if (data && (code.data || part))
     return (
       <CurrentWorkspace key={data.id} value={data}>
-        {part === "settings" ? <Settings /> : <code.data.Workbench />}
+        {part ? <Settings /> : code.data && <code.data.Workbench />}
       </CurrentWorkspace>
     );
   if (!error && !code.error) return <Loading />;

@@ -1,8 +1,14 @@
-import { Boxes } from "lucide-react";
+import { Boxes, FileUp } from "lucide-react";
 import { useList } from "@/api";
-import { Empty, Link, Loaded, More, Page } from "@/ui";
+import { act, Button, Empty, Link, Loaded, More, navigate, Page, pickFiles } from "@/ui";
 import { WorkspaceCards } from "@/workspace/Cards";
 import { NewWorkspace } from "@/workspace/NewWorkspace";
+import { reviewFile } from "@/workspace/Plan";
+
+function fromFile() {
+  const review = async (file: File) => reviewFile(await file.text(), (name) => navigate(`/workspaces/${name}`));
+  pickFiles(([file]) => file && act(() => review(file)), { accept: ".yaml,.yml" });
+}
 
 export default function Workspaces() {
   const list = useList("/workspaces");
@@ -15,7 +21,14 @@ export default function Workspaces() {
     <Page
       title="Workspaces"
       lead="Each holds a team of agents, with its wiring, files and threads."
-      actions={<NewWorkspace />}
+      actions={
+        <>
+          <Button icon={FileUp} onClick={fromFile}>
+            From a file
+          </Button>
+          <NewWorkspace />
+        </>
+      }
     >
       <Loaded query={list}>
         {(workspaces) =>

@@ -8,6 +8,7 @@ import "dockview-react/dist/styles/dockview.css";
 import { LayoutGrid, Minimize2 } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
+import { useAppearance } from "@/appearance/settings";
 import { useShortcut } from "@/shell/commands";
 import { Boundary, Button, Empty, MODIFIER } from "@/ui";
 import "./bench.css";
@@ -107,9 +108,11 @@ function withoutLevels(element: HTMLDivElement) {
 
 const COMPONENTS = { panel: Docked };
 const THEME = { name: "cogward", className: "dockview-theme-dark cogward-dock" };
+const THEMES = { instrument: THEME, canvas: { ...THEME, gap: 8 } };
 
 export function Bench() {
   const maximized = useBench((bench) => bench.maximized);
+  const look = useAppearance((settings) => settings.look);
   useLayoutEffect(() => () => useBench.setState({ dock: undefined, maximized: undefined }), []);
   useEffect(() => {
     const leaving = () => useBench.getState().dock && remember();
@@ -123,7 +126,7 @@ export function Bench() {
     <div className="bench">
       <div ref={withoutLevels} className="dock" data-covered={maximized}>
         <DockviewReact
-          theme={THEME}
+          theme={THEMES[look]}
           components={COMPONENTS}
           defaultTabComponent={Tab}
           rightHeaderActionsComponent={Controls}

@@ -23,7 +23,18 @@ const isSide = (edge: Edge) => edge === "left" || edge === "right";
 
 export const edgeOf = ({ api: { location } }: DockviewGroupPanel) =>
   location.type === "edge" ? location.position : undefined;
+const sideOf = (id: PanelId): Edge => (PANELS[id].home === "centre" ? "right" : PANELS[id].home);
 const centres = () => dock().groups.filter((group) => group.api.location.type === "grid");
+
+/** When a dock comes or goes, dockview resizes the dock opposite. This makes the centre give way instead. */
+function keepingDocks<T>(change: () => T) {
+  const open = dock().groups.filter((group) => edgeOf(group) && group.size && !group.api.isCollapsed());
+  const sizes = open.map((group) => ({ group, width: group.width, height: group.height }));
+  const result = change();
+  for (const { group, width, height } of sizes)
+    if (width !== group.width || height !== group.height) group.api.setSize({ width, height });
+  return result;
+}
 
 function groupAt(place: Place, size?: number) {
   if (place === "centre" || place === "beside") {
@@ -32,7 +43,7 @@ function groupAt(place: Place, size?: number) {
     return dock().addGroup({ direction: "right" });
   }
   const options = { id: `${place}-dock`, initialSize: size ?? SIZES[place], minimumSize: isSide(place) ? 180 : 100 };
-  const { id } = dock().getEdgeGroup(place) ?? dock().addEdgeGroup(place, options);
+  const { id } = dock().getEdgeGroup(place) ?? keepingDocks(() => dock().addEdgeGroup(place, options));
   return dock().groups.find((group) => group.id === id)!;
 }
 
@@ -45,7 +56,24 @@ export function put(id: PanelId, place: Place, size?: number) {
   group.api.expand();
 }
 
-export function float(id: PanelId, box: FloatingGroupOptions = { x: 80, y: 60, width: 460, height: 480 }) {
+const windows = () =>
+  dock().panels.filter((panel) => panel.group.api.location.type === "floating" && !panel.params?.over);
+
+/** Each new window opens to the right of the last, so that it hides none. */
+function nextWindow(id: PanelId): FloatingGroupOptions {
+  const { home } = PANELS[id];
+  const width = { left: 250, right: 380, bottom: 560, centre: 480 }[home];
+  const taken = windows().filter((panel) => panel.id !== id && panel.id !== "chat");
+  const x = taken.reduce((sum, panel) => sum + panel.group.width + 14, 12);
+  return {
+    x: Math.min(x, Math.max(0, dock().width - width)),
+    y: 90,
+    width,
+    height: Math.min(home === "bottom" ? 300 : 520, dock().height - 160),
+  };
+}
+
+export function float(id: PanelId, box = nextWindow(id)) {
   if (!dock().getPanel(id)) put(id, "centre");
   dock().addFloatingGroup(dock().getPanel(id)!, box);
   setParams(id, { over: undefined, rolled: undefined });
@@ -64,7 +92,7 @@ export function slideOver(id: PanelId, edge: Edge) {
 export function collapse(id: PanelId) {
   const { over } = paramsOf(id);
   const panel = dock().getPanel(id)!;
-  if (!edgeOf(panel.group)) put(id, over ?? (PANELS[id].home === "centre" ? "right" : PANELS[id].home));
+  if (!edgeOf(panel.group)) put(id, over ?? sideOf(id));
   panel.group.api.collapse();
   setParams(id, { over });
 }
@@ -88,8 +116,7 @@ export function show(id: PanelId) {
   useBench.setState({ maximized: undefined, focused: id });
   if (!dock().getPanel(id)) {
     const { home } = PANELS[id];
-    if (dock().groups.some((group) => group.api.location.type === "floating" && !group.activePanel?.params?.over))
-      float(id);
+    if (windows().length && isShown("blueprint")) float(id);
     else put(id, home === "centre" && centres().length === 1 && centres()[0]!.size ? "beside" : home);
   }
   const panel = dock().getPanel(id)!;
@@ -121,6 +148,7 @@ export function makeRoomForEditor() {
   put("editor", "centre");
   for (const id of ["blueprint", "roster", "inspector"] as const) close(id);
   if (chat?.group === dock().getPanel("editor")!.group) put("chat", "right", 400);
+  for (const { id } of windows()) put(id as PanelId, sideOf(id as PanelId));
   show("editor");
 }
 
@@ -130,7 +158,7 @@ export function tidy() {
     const edge = edgeOf(group);
     const active = group.activePanel;
     if (!edge) continue;
-    if (!active) dock().removeEdgeGroup(edge);
+    if (!active) keepingDocks(() => dock().removeEdgeGroup(edge));
     else if (!group.api.isCollapsed() && active.params?.over) {
       slideOver(active.id as PanelId, edge);
       if (group.size) group.api.collapse();

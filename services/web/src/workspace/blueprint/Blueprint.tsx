@@ -15,6 +15,7 @@ import { Cable, Maximize, Plus, Scissors, WandSparkles, ZoomIn, ZoomOut } from "
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef } from "react";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
+import { useGet } from "@/api";
 import { useAppearance } from "@/appearance/settings";
 import { act, Button, IconButton, Loading, useParam } from "@/ui";
 import { addAgent, inspect } from "../agents/commands";
@@ -219,7 +220,8 @@ function Canvas({ access }: { access: Grants }) {
 
 export default function Blueprint() {
   const access = useGrants();
-  return useAgents().length ? (
+  const wires = useGet("/workspaces/{workspace}/wires", { path: useWorkspace().path });
+  return useAgents().length && !wires.isPending ? (
     <ReactFlowProvider>
       <Canvas access={access} />
     </ReactFlowProvider>

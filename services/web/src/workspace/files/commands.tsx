@@ -1,6 +1,6 @@
 /** What a person can do to a workspace's files. */
 import { API, api, Refusal } from "@/api";
-import { act, confirm, FormDialog, openDialog, TextField } from "@/ui";
+import { act, confirm, FormDialog, openDialog, pickFiles, TextField } from "@/ui";
 import { moveOpenFiles, openFile } from "./drafts";
 
 export const downloadUrl = (workspace: string, path: string) =>
@@ -61,11 +61,10 @@ export function fileCommands(workspace: string) {
         },
       ),
     upload(folder: string) {
-      const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
-      picker.onchange = async () => {
-        for (const file of picker.files ?? []) await act(() => send(file, within(folder) + file.name, false));
-      };
-      picker.click();
+      async function sendAll(files: File[]) {
+        for (const file of files) await act(() => send(file, within(folder) + file.name, false));
+      }
+      pickFiles(sendAll, { multiple: true });
     },
   };
 }

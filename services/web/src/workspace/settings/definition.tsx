@@ -1,62 +1,15 @@
 import { Copy, Download } from "lucide-react";
 import { useState } from "react";
-import { api, dataOf, type Schemas, useGet } from "@/api";
-import {
-  Badge,
-  Button,
-  CodeEditor,
-  Diff,
-  download,
-  Form,
-  FormDialog,
-  Loaded,
-  NameField,
-  navigate,
-  openDialog,
-  Section,
-  toast,
-} from "@/ui";
+import { api, useGet } from "@/api";
+import { Button, CodeEditor, download, Form, FormDialog, Loaded, NameField, navigate, openDialog, Section } from "@/ui";
 import { useWorkspace } from "../current";
+import { reviewFile } from "../Plan";
 import type { SettingsTab } from "../Settings";
-
-const TONES = { add: "good", change: "warn", remove: "bad" } as const;
-
-function Plan({ plan, onApply }: { plan: Schemas["WorkspacePlan"]; onApply: () => Promise<void> }) {
-  return (
-    <FormDialog
-      wide
-      title={`Changes to ${plan.workspace}`}
-      submit="Apply"
-      disabled={!plan.changes.length}
-      onSubmit={onApply}
-    >
-      {!plan.changes.length && <p className="muted">The workspace already matches.</p>}
-      {plan.changes.map(({ action, kind, name, diff }) => (
-        <div key={`${kind} ${name}`} className="stack tight">
-          <div className="row">
-            <Badge tone={TONES[action]}>{action}</Badge> {kind} <code>{name}</code>
-          </div>
-          {diff && <Diff patch={diff} />}
-        </div>
-      ))}
-    </FormDialog>
-  );
-}
 
 function Definition() {
   const { name, path, mayOwn } = useWorkspace();
   const query = useGet("/workspaces/{workspace}/export", { path });
   const [draft, setDraft] = useState<string>();
-
-  async function review(text: string) {
-    const plan = await dataOf(api.POST("/apply", { body: { text, dry_run: true } }));
-    async function apply() {
-      await api.POST("/apply", { body: { text, digest: plan.digest } });
-      setDraft(undefined);
-      toast(`Applied to ${plan.workspace}`);
-    }
-    openDialog(<Plan plan={plan} onApply={apply} />);
-  }
 
   async function clone(copy: string) {
     await api.POST("/workspaces/{workspace}/clone", { params: { path }, body: { name: copy } });
@@ -91,7 +44,11 @@ function Definition() {
             </>
           }
         >
-          <Form submit="Review the changes" disabled={!mayOwn || draft === undefined} onSubmit={() => review(draft!)}>
+          <Form
+            submit="Review the changes"
+            disabled={!mayOwn || draft === undefined}
+            onSubmit={() => reviewFile(draft!, () => setDraft(undefined))}
+          >
             <CodeEditor
               label="The workspace as YAML"
               language="yaml"

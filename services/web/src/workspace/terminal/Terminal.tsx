@@ -45,7 +45,7 @@ function Shells({ summary }: { summary: string }) {
               title="No terminal is open"
               action={<Button onClick={start}>Open a terminal</Button>}
             >
-              {sentence(Object.values(endings).at(-1) ?? summary)}
+              {sentence(Object.values(endings).at(-1) ?? `A shell in this workspace's folder. Sandbox: ${summary}`)}
             </Empty>
           );
         function ended(why: string) {
