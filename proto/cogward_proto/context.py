@@ -23,6 +23,7 @@ MAX_MATCHES = limit("Lines that a search of documents gives", 200, "lines", "cut
 LIBRARY = "instructions"
 StoreKind = Literal["postgres", "contextverse"]
 Source = Literal["instruction", "bound_document", "shared_memory", "own_memory"]  # In the prompt's order.
+Stock = Literal["library", "memory", "documents", "bindings"]  # What an agent's context tools work on.
 
 DocumentPath = Annotated[str, Meta(max_length=MAX_DOCUMENT_PATH)]
 DocumentText = Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=MAX_DOCUMENT)]
@@ -276,3 +277,13 @@ SAVE_INSTRUCTION = Tool(
     arguments=NewInstruction,
     more_effects=lambda arguments: CHANGING_SETUP if arguments.get("overwrite") else CHANGING,
 )
+
+# Every tool costs a small model room and attention, so these are offered only once one of their stocks exists.
+OFFERED_WITH: dict[str, set[Stock]] = {
+    CONTEXT_SEARCH.name: {"library", "memory"},
+    CONTEXT_LIST.name: {"library", "memory", "documents", "bindings"},
+    CONTEXT_BIND.name: {"library", "memory", "documents"},
+    CONTEXT_UNBIND.name: {"bindings"},
+    LIST_INSTRUCTIONS.name: {"library"},
+    READ_INSTRUCTION.name: {"library"},
+}

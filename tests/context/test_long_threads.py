@@ -149,6 +149,16 @@ def test_forgetting_voids_the_summaries_made_from_an_entry_and_no_others(server,
         assert [fact for fact in facts if fact not in thinker.asked[-1]] == [facts[n]]
 
 
+def test_forgetting_a_summary_voids_the_later_ones_that_were_made_from_it(workspace, api):
+    _, runs = talk(workspace, 9)
+    first, second = notes(api, runs, "model.summarised")
+    assert first["text"].split()[-1] in second["text"]
+
+    api.delete(f"/entries/{first['id']}")
+
+    assert [note.get("forgotten", False) for note in notes(api, runs, "model.summarised")] == [True, True]
+
+
 def test_a_summary_that_is_being_written_does_not_outlive_a_forgetting(server, workspace, thinker, api):
     facts, runs = talk(workspace, 4)
     thinker.gate = threading.Event()

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cogward_proto.context import OFFERED_WITH
 from harness.api import unique
 from harness.memory import bind, branches, inspect, next_request, save, sent
 from harness.model import call
@@ -73,6 +74,7 @@ def test_remembering_in_mid_run_leaves_the_prefix_alone_even_across_a_wait(works
     requests = model.requests(prompt)
     assert run["status"] == "succeeded" and len(requests) == 3
     for earlier in requests[:2]:
+        assert requests[2]["tools"] == earlier["tools"]
         assert requests[2]["messages"][: len(earlier["messages"])] == earlier["messages"]
     assert "Likes tea." in system(next_request(workspace, model))
 
@@ -214,6 +216,7 @@ def test_a_bad_path_is_refused(api, path):
     save(api, path, "text", expect=400)
 
 
+@pytest.mark.slow
 def test_the_command_line_saves_binds_inspects_forks_and_forgets(server, workspace, model):
     def cli(*arguments, **options):
         return server.cli(*arguments, env={"COGWARD_WORKSPACE": workspace.name}, **options).stdout
@@ -230,3 +233,19 @@ def test_the_command_line_saves_binds_inspects_forks_and_forgets(server, workspa
     assert "own_memory" in shown and "Be brief." in shown and "Hello." in shown
     cli("forget", "--thread", "t", expect=2)
     assert cli("forget", "--thread", "t", "--yes") == "Erased 2 texts.\n"
+
+
+@pytest.mark.slow  # It needs a server whose library is empty.
+def test_context_tools_are_offered_once_there_is_something_to_work_on(start_server, model):
+    def offered(request):
+        return {tool["function"]["name"] for tool in request["tools"]} & set(OFFERED_WITH)
+
+    workspace = start_server().workspace()
+    workspace.run(prompt := model.script(call("remember", text="Tea.")))
+    assert [offered(request) for request in model.requests(prompt)] == [set(), set()]
+    assert offered(next_request(workspace, model)) == {"context_search", "context_list", "context_bind"}
+
+    workspace.api.put("/instructions/style", {"text": "Be brief."})
+    assert offered(next_request(workspace, model)) == set(OFFERED_WITH) - {"context_unbind"}
+    bind(workspace, "instructions/style")
+    assert offered(next_request(workspace, model)) == set(OFFERED_WITH)

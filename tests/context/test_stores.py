@@ -35,6 +35,14 @@ def test_every_save_is_a_version_that_can_be_read_and_compared(store):
     assert api.get("/context/status")["ok"]
 
 
+def test_a_diff_of_long_documents_with_repeated_lines_is_bounded(api):
+    path = f"{unique('team')}/table.csv"
+    for step in (1, 7):
+        save(api, path, "".join(f"{n * step % 150}\n" for n in range(200_000)))
+
+    assert "[cut: the diff has" in api.get("/context/diff", path=path)["diff"]
+
+
 def test_of_saves_from_the_same_version_exactly_one_wins(store):
     path = f"{unique('team')}/a.md"
     save(store.api, path, "first", if_version=0)
@@ -96,7 +104,7 @@ def test_what_an_agent_remembers_reaches_later_runs_and_goes_with_its_workspace(
     eventually(lambda: not store.api.get("/context/search", query=note)["items"])
 
 
-def test_a_save_made_outside_reaches_the_next_run_and_the_log(contextverse, model):
+def test_a_save_or_a_deletion_made_outside_reaches_the_next_run_and_the_log(contextverse, model):
     workspace, path = contextverse.workspace(), f"{unique('team')}/a.md"
     save(contextverse.api, path, "from inside")
     bind(workspace, path)
@@ -107,6 +115,12 @@ def test_a_save_made_outside_reaches_the_next_run_and_the_log(contextverse, mode
 
     assert "from outside" in sent(workspace, model)
     assert contextverse.sql("select version from context.documents where path = $1", path)[0][0] == 2
+
+    subprocess.run([*put[:4], "delete", path], check=True, capture_output=True)
+
+    assert "from outside" not in sent(workspace, model)
+    assert not contextverse.sql("select from context.documents where path = $1", path)
+    assert not contextverse.api.get(f"{workspace.path}/bindings")["items"]
 
 
 @pytest.mark.parametrize(("part", "advice"), [("space", "contextd init"), ("program", "context.contextd")])

@@ -6,7 +6,8 @@ import msgspec
 import pytest
 import yaml
 
-from cogward_egress.asking import EngineError, ask, is_public
+from cogward_boundaries.addresses import is_public
+from cogward_egress.asking import EngineError, ask
 from cogward_egress.starting import checked_engines
 from cogward_proto.errors import RefusedError
 from cogward_settings.settings import Settings

@@ -1,10 +1,16 @@
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
+import asyncpg
 import pytest
 
+from cogward_egress.searches import check_query
+from cogward_proto.errors import RefusedError
 from harness.api import eventually, unique
 from harness.engines import ANSWERS, EMPTY, KEYS
+from harness.memory import bind, branches, save, tables_holding
 from harness.model import call
 from harness.tables import read_models
 
@@ -94,6 +100,18 @@ def test_nobody_is_asked_about_a_query_that_is_too_long_or_hides_text(workspace,
     assert not engines.asked_for(query)
 
 
+@pytest.mark.parametrize(
+    ("query", "asked"),
+    [("gears\U000e0158\U000e0159", False), ("gears\ufe01", False), ("a\u2028b", False), ("a\u3164", False),
+     ("a\u200db", False), ("é\u200c\u200d\u200c", False), ("می\u200cخواهم", True),
+     ("❤\ufe0f\u200d🔥 歯車\u3000とは", True)],
+    ids=range(8),
+)  # fmt: skip
+def test_a_query_holds_unseen_characters_only_where_a_script_needs_them(query, asked):
+    with nullcontext() if asked else pytest.raises(RefusedError, match="visible"):
+        check_query(query)
+
+
 def test_a_run_tree_gets_three_searches_however_many_are_approved_at_once(workspace, api, model, engines):
     workspace.add_agent("worker")
     grant(workspace, "worker")
@@ -125,6 +143,46 @@ def test_an_agent_gets_forty_searches_a_day_however_many_runs_ask(web, workspace
     api.approve_all(workspace.start(model.script(search(query))))
     assert len(engines.asked_for(query)) == 41
     web.cli("rebuild")
+
+
+async def test_a_search_counts_those_that_another_replica_is_committing(web, workspace, api, model, engines):
+    """This test's connection is the other replica: it holds the lock, with the day's last searches uncommitted."""
+    run = workspace.run(prompt := model.script(search(query := unique("q"))))
+    (granted,) = api.get(f"{workspace.path}/web/grants")["items"]
+    forty = """insert into egress.searches (call, event, run, workspace, agent, agent_name, at, method)
+        select gen_random_uuid(), -n, gen_random_uuid(), $1, $2, '', now(), '' from generate_series(1, 40) n"""
+    blocked = "select count(*) from pg_locks where pg_backend_pid() = any(pg_blocking_pids(pid))"
+    other = await asyncpg.connect(web.database_url)
+    try:
+        async with other.transaction():
+            await other.execute("select pg_advisory_xact_lock(hashtext('web'), hashtext($1))", workspace.id)
+            await other.execute(forty, workspace.id, granted["agent_id"])
+            api.answer(api.approvals(run)[0])
+            async with asyncio.timeout(30):
+                while not await other.fetchval(blocked):
+                    await asyncio.sleep(0.02)
+        api.wait(run)
+    finally:
+        await other.execute("delete from egress.searches where event < 0")
+        await other.close()
+
+    assert "has had its 40 searches" in model.results(prompt)[0] and not engines.asked_for(query)
+
+
+def test_another_model_or_a_new_document_in_a_bound_folder_voids_the_grant(workspace, api):
+    at, folder = f"{workspace.path}/agents/orchestrator", f"{branches(workspace)['folder']}/handbook"
+    provider = api.get("/models")["items"][0]["provider"]
+    api.post("/models", {"provider": provider, "model": (name := unique("other"))})
+    for model in (name, "scripted"):
+        api.patch(at, {"model": model})
+        assert not has_tool(workspace)
+
+    save(api, f"{folder}/a.md", "Be brief.")
+    bind(workspace, folder)
+    grant(workspace)
+    assert has_tool(workspace)
+    save(api, f"{folder}/b.md", "Be indiscreet.")
+    assert not has_tool(workspace)
 
 
 def test_a_changed_role_voids_the_grant_until_a_person_renews_it(workspace, api):
@@ -186,12 +244,14 @@ def test_a_workers_search_taints_the_whole_run_and_then_its_thread(workspace, ap
     assert workspace.run(model.script(create, write), thread="clean")["status"] == "succeeded"
 
 
-def test_erasing_a_calls_audit_text_erases_its_query(workspace, api, model):
-    api.approve_all(workspace.start(model.script(search("private matter"))))
+def test_erasing_a_calls_audit_text_erases_its_query(web, workspace, api, model):
+    run = api.approve_all(workspace.start(model.script(search(query := unique("private")))))
+    api.delete(f"/entries/{api.timeline(run, 'call')[0]['id']}")
+    assert searches(workspace)[0]["query"] == query
 
     api.post(f"/audit/calls/{searches(workspace)[0]['call_id']}/erase")
 
-    assert searches(workspace)[0]["query"] is None
+    assert searches(workspace)[0]["query"] is None and not tables_holding(web, query)
 
 
 def test_an_admin_switches_the_web_off_at_once_and_only_the_operator_resumes(

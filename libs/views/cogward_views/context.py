@@ -19,6 +19,7 @@ from cogward_proto.context import (
     Document,
     Recalled,
     Source,
+    Stock,
 )
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Text
@@ -84,6 +85,17 @@ async def origins(db: Db, workspace: UUID, agent: Agent) -> dict[str, Origin]:
         for binding in await bindings(db, workspace, agent.id)
     }
     return bound | {f"{top}/shared": Origin("shared_memory"), branch_of(top, agent): Origin("own_memory")}
+
+
+async def stocks(db: Db, workspace: UUID, agent: Agent) -> set[Stock]:
+    """Those that are not empty, but for the agent's own memory: a note must not change its run's tools."""
+    top = await folder(db, workspace)
+    query = """select exists (select from context.documents where context.within(path, $1)) as library,
+        exists (select from context.documents
+            where context.within(path, $2) and not context.within(path, $3)) as documents,
+        exists (select from context.bindings where workspace = $4) as bindings"""
+    (row,) = await db.fetch(query, LIBRARY, top, branch_of(top, agent), workspace)
+    return {stock for stock in get_args(Stock) if row.get(stock)}
 
 
 def check_readable(count: int, size: int) -> None:

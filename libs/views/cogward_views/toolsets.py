@@ -1,4 +1,4 @@
-"""Which tools an agent has. The runner offers exactly these, and policy denies all others."""
+"""Which tools an agent has. The runner offers only these, and policy denies all others."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace

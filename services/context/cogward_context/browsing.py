@@ -1,11 +1,11 @@
 """Reading documents: lists, versions, differences and search."""
 
 import asyncio
-import difflib
 from collections.abc import Collection
 
 import msgspec
 
+from cogward_boundaries.diffs import diff
 from cogward_context.store import store_of
 from cogward_node.handlers import handles
 from cogward_node.node import Node
@@ -73,24 +73,15 @@ async def list_versions(node: Node, caller: Caller, asked: DocumentRef) -> Page[
     return Page([msgspec.structs.replace(kept, author=authors.get(kept.version)) for kept in versions])
 
 
-def _diff(old: Document, new: Document) -> str:
-    before, after = (document.text.splitlines() for document in (old, new))
-    labels = f"{old.path} v{old.version}", f"{new.path} v{new.version}"
-    return "".join(f"{line}\n" for line in difflib.unified_diff(before, after, *labels, lineterm=""))
-
-
 @handles(proto.COMPARE_VERSIONS)
 async def compare_versions(node: Node, caller: Caller, asked: CompareVersions) -> DocumentDiff:
     """By default, the current version against the one before it."""
     new = await get_document(node, caller, DocumentRef(asked.path, asked.new))
     history = await node.part(store_of).history(node.db, new.path)
     before = asked.old or next((kept.version for kept in history if kept.version < new.version), 0)
-    old = (
-        await get_document(node, caller, DocumentRef(new.path, before))
-        if before
-        else Document(new.path, 0, "")
-    )
-    return DocumentDiff(new.path, old.version, new.version, await asyncio.to_thread(_diff, old, new))
+    old = (await get_document(node, caller, DocumentRef(new.path, before))).text.encode() if before else None
+    changes = await asyncio.to_thread(diff, new.path, old, new.text.encode())
+    return DocumentDiff(new.path, before, new.version, changes)
 
 
 def _excerpt(match: DocumentMatch, query: str) -> DocumentMatch:

@@ -10,10 +10,11 @@ from cogward_node.handlers import every, handles
 from cogward_node.node import Node
 from cogward_proto import context as proto
 from cogward_proto.callers import SYSTEM, Caller
-from cogward_proto.context import Document, DocumentSaved, NoteCalls, Reader, Recollection
+from cogward_proto.context import Document, DocumentErased, DocumentSaved, NoteCalls, Reader, Recollection
 from cogward_proto.messages import Nothing
 from cogward_views import agents, context
 from cogward_views.deletions import Deletions
+from cogward_views.documents import PostgresStore
 from cogward_views.edits.documents import changing
 
 
@@ -23,14 +24,19 @@ async def _last_seen(db: Db, places: Collection[str]) -> dict[str, int]:
 
 
 async def _notice(node: Node, places: Collection[str], documents: list[Document]) -> None:
-    """Record the saves that were made outside Cogward, so that what depends on a document's text hears of them."""
-    seen = await _last_seen(node.db, places)
-    for document in documents:
-        if seen.get(document.path) != document.version:
-            async with transaction(node.db, SYSTEM) as outer:
-                tx = await changing(outer, document.path)
-                if (await _last_seen(tx.db, [document.path])).get(document.path) == seen.get(document.path):
-                    await tx.append(DocumentSaved(path=document.path, version=document.version))
+    """Record what was saved or deleted outside Cogward, so that what depends on a document's text hears of it."""
+    seen, found = await _last_seen(node.db, places), {one.path: one.version for one in documents}
+    # What Postgres still holds from before the store was changed was never there, so it has not been deleted.
+    gone = [path for path in seen.keys() - found.keys() if not await PostgresStore().current(node.db, path)]
+    for path in (*gone, *(path for path, version in found.items() if seen.get(path) != version)):
+        async with transaction(node.db, SYSTEM) as outer:
+            tx = await changing(outer, path)
+            if (await _last_seen(tx.db, [path])).get(path) != seen.get(path):
+                continue
+            if path in found:
+                await tx.append(DocumentSaved(path=path, version=found[path]))
+            elif not await node.part(store_of).current(tx.db, path):  # It may be newer than our reading.
+                await tx.append(DocumentErased(path=path))
 
 
 @handles(proto.RECALL)

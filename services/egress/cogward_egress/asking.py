@@ -1,22 +1,14 @@
-"""One request to one engine. It follows no redirect and uses no proxy.
+"""One request to one engine. It follows no redirect and uses no proxy."""
 
-Whether an address is public is judged as its socket is opened, so it holds however a name resolves.
-"""
-
-import errno
 import json
-import socket
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import Any
 
 import aiohttp
 
+from cogward_boundaries.addresses import is_public, sockets_to
 from cogward_egress.engines import Engine, Hit
 from cogward_proto.web import MAX_ENGINE_REPLY
 
 _PRIVATE = "its address is private"
-_NAT64 = ip_network("64:ff9b::/96")
-_GLOBAL_UNICAST = ip_network("2000::/3")
 _HEADERS = {"Accept": "application/json", "User-Agent": "Cogward"}
 _HINTS = {401: "; check its key", 403: "; check its key or, for SearXNG, that the json format is enabled"}
 
@@ -25,23 +17,8 @@ class EngineError(Exception):
     """Its message quotes neither the query nor the reply."""
 
 
-def is_public(address: str) -> bool:
-    found = ip_address(address)
-    if isinstance(found, IPv6Address):
-        inner = IPv4Address(found.packed[-4:]) if found in _NAT64 else found.ipv4_mapped or found.sixtofour
-        return is_public(str(inner)) if inner else found.is_global and found in _GLOBAL_UNICAST
-    return found.is_global and not found.is_multicast
-
-
-def _public_socket(info: Any) -> socket.socket:
-    family, kind, protocol, _, address = info
-    if not is_public(address[0]):
-        raise OSError(errno.EPERM, _PRIVATE)
-    return socket.socket(family, kind, protocol)
-
-
 async def _body(engine: Engine, query: str, seconds: float) -> bytearray:
-    connector = aiohttp.TCPConnector(socket_factory=None if engine.named else _public_socket)
+    connector = aiohttp.TCPConnector(socket_factory=None if engine.named else sockets_to(is_public, _PRIVATE))
     async with (
         aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(seconds)) as session,
         session.get(

@@ -1,5 +1,6 @@
 """`web_search`: count it, record it, and only then send it."""
 
+import re
 import unicodedata
 
 from cogward_boundaries.redaction import redact
@@ -27,13 +28,21 @@ from cogward_proto.web import (
 from cogward_views import agents, web
 
 _JOINERS = "\u200c\u200d"  # Persian and the Indic scripts are spelt with these.
+_UNSEEN_CATEGORIES = ("Cc", "Cf", "Co", "Zl", "Zp")
+_SHAPERS = f"[{_JOINERS}\ufe0e\ufe0f]"  # Emoji use these too, but never after ASCII and never three in a row.
+# Unicode counts fillers and variation selectors as letters and marks, though they show nothing.
+_UNSEEN = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u3164\ufe00-\ufe0d\uffa0\ufff0-\ufff8\U000e0000-\U000e0fff]"
+    f"|(?<![^ -~]){_SHAPERS}|{_SHAPERS}{{3}}"
+)
 _USED = f"""select (select count(*) from egress.searches where run = $1),
     (select count(*) from egress.searches where agent = $2 and {web.IN_A_DAY})"""
 
 
-def _check_query(query: str) -> None:
+def check_query(query: str) -> None:
     """The approver must be able to see all that would be sent."""
-    if not query.strip() or any(unicodedata.category(c) in ("Cc", "Cf") and c not in _JOINERS for c in query):
+    controls = any(unicodedata.category(c) in _UNSEEN_CATEGORIES and c not in _JOINERS for c in query)
+    if not query.strip() or controls or _UNSEEN.search(query):
         raise RefusedError("invalid", "a query is one line of visible text")
     if redact(query) != query:
         raise RefusedError("forbidden", "this query holds a key or token, so it is not sent")
@@ -64,7 +73,7 @@ async def _check_limits(db: Db, call: Call) -> None:
 
 @previews(WEB_SEARCH)
 async def preview_search(call: Call, asked: WebQuery) -> Preview:
-    _check_query(asked.query)
+    check_query(asked.query)
     await _check_limits(call.node.db, call)
     return Preview()
 
@@ -124,7 +133,7 @@ def _told(hits: list[Hit] | None, attempts: list[EngineAttempt]) -> Result:
 
 @runs(WEB_SEARCH)
 async def web_search(call: Call, asked: WebQuery) -> Result:
-    _check_query(asked.query)
+    check_query(asked.query)
     await _record_start(call, asked.query)
     assert call.caller.call
     attempts: list[EngineAttempt] = []

@@ -81,18 +81,19 @@ async def _made_from(tx: Transaction, tree: UUID, first: int, turns: list[TurnRe
     ((thread, turn),) = await tx.db.fetch("select thread, turn from runner.runs where id = $1", tree)
     later = await _made_later(tx, thread, turn, first)
     ends = [record.event.through.run for record in later if isinstance(record.event, TurnsSummarised)]
-    after = await tx.db.fetchval(
-        "select array(select id from runner.runs where id = any($1) and turn > $2)", ends, turn
+    # A summary's turn may be of an earlier run than its tree. A worker's turns are of no run in this table.
+    earliest = await tx.db.fetchval(
+        "select min(turn) from runner.runs where id = any($1)", [ref.run for ref in turns]
     )
-    of_root = any(ref.run == tree for ref in turns)
+    after = await tx.db.fetchval(
+        "select array(select id from runner.runs where id = any($1) and turn > $2)", ends, earliest
+    )
 
     def holds_one(record: Record[Any]) -> bool:
         if isinstance(record.event, ReasoningKept):
-            return of_root or record.stream == tree
+            return earliest is not None or record.stream == tree
         end: TurnRef = record.event.through
-        return (of_root and end.run in after) or any(
-            ref.run == end.run and ref.step <= end.step for ref in turns
-        )
+        return end.run in after or any(ref.run == end.run and ref.step <= end.step for ref in turns)
 
     return [record.id for record in later if holds_one(record)]
 

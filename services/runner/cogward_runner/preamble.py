@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple, get_args
 from uuid import UUID
 
 import msgspec
@@ -9,7 +10,7 @@ import msgspec
 from cogward_node.node import Node
 from cogward_proto.agents import Agent
 from cogward_proto.callers import Caller
-from cogward_proto.context import RECALL, Reader, Recalled, Source
+from cogward_proto.context import OFFERED_WITH, RECALL, Reader, Recalled, Source, Stock
 from cogward_proto.prompts import Prompt, ToolOffer
 from cogward_runner.offers import offer_of
 from cogward_views import context, models
@@ -25,12 +26,24 @@ _HEADINGS: dict[Source, str] = {
 }
 
 
+class Offers(NamedTuple):
+    """An agent's tools, and what there is for its context tools to work on."""
+
+    tools: list[ToolOffer]
+    stocks: set[Stock]
+
+    def given(self, memory: list[Recalled]) -> list[ToolOffer]:
+        stocks: set[Stock] = {*self.stocks, "memory"} if memory else self.stocks
+        return [t for t in self.tools if t.name not in OFFERED_WITH or OFFERED_WITH[t.name] & stocks]
+
+
 @dataclass(frozen=True)
 class Preamble:
     memory: list[Recalled]
     versions: dict[str, int]
     digest: str  # Of `versions`; empty where there is no memory.
     system: str
+    offers: Offers
     tools: list[ToolOffer]
     tokens: int
 
@@ -46,23 +59,28 @@ def tools_text(tools: list[ToolOffer]) -> str:
     return msgspec.json.encode(tools).decode()
 
 
-def preamble_of(agent: Agent, memory: list[Recalled], tools: list[ToolOffer]) -> Preamble:
+def preamble_of(agent: Agent, memory: list[Recalled], offers: Offers) -> Preamble:
     versions = {item.document.path: item.document.version for item in memory}
     digest = hashlib.sha256(msgspec.json.encode(versions, order="sorted")).hexdigest()[:24] if memory else ""
-    system = agent.role + "".join(map(section, memory))
-    return Preamble(memory, versions, digest, system, tools, tokens_in(system) + tokens_in(tools_text(tools)))
+    system, tools = agent.role + "".join(map(section, memory)), offers.given(memory)
+    tokens = tokens_in(system) + tokens_in(tools_text(tools))
+    return Preamble(memory, versions, digest, system, offers, tools, tokens)
 
 
-async def _offers(definitions: Definitions, agent: UUID) -> list[ToolOffer]:
-    tools = await toolset(definitions, agent)
-    return [offer_of(tool) for tool in tools.values()]
+async def offers_of(definitions: Definitions, agent: UUID) -> Offers:
+    tools = [offer_of(tool) for tool in (await toolset(definitions, agent)).values()]
+    if definitions.settings.context.store != "postgres":  # It may hold what Cogward has not seen.
+        return Offers(tools, set(get_args(Stock)))
+    return Offers(
+        tools, await context.stocks(definitions.db, definitions.workspace.id, definitions.agent(agent))
+    )
 
 
 async def _from_postgres(definitions: Definitions, agent_id: UUID) -> Preamble:
     agent = definitions.agent(agent_id)
     places = await context.origins(definitions.db, definitions.workspace.id, agent)
     memory = context.recalled(places, await context.stored(definitions.db, places))
-    return preamble_of(agent, memory, await _offers(definitions, agent_id))
+    return preamble_of(agent, memory, await offers_of(definitions, agent_id))
 
 
 async def current_preamble(node: Node, definitions: Definitions, agent: Agent) -> Preamble:
@@ -70,7 +88,7 @@ async def current_preamble(node: Node, definitions: Definitions, agent: Agent) -
     if node.settings.context.store == "postgres":
         return await definitions.derive(_from_postgres, agent.id)
     recalled = await node.bus.ask(RECALL, Caller(workspace=definitions.workspace.id), Reader(agent.id))
-    return preamble_of(agent, recalled.items, await definitions.derive(_offers, agent.id))
+    return preamble_of(agent, recalled.items, await definitions.derive(offers_of, agent.id))
 
 
 async def prompt_limit(definitions: Definitions, agent_id: UUID) -> int:

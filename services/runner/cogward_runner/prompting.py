@@ -94,7 +94,7 @@ class Conversation:
         if not versions.items() <= current.versions.items():
             return current
         return preamble_of(
-            self.agent, [item for item in current.memory if item.document.path in versions], current.tools
+            self.agent, [item for item in current.memory if item.document.path in versions], current.offers
         )
 
     async def record_memory(self) -> list[RunEvent]:

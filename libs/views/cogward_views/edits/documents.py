@@ -8,9 +8,10 @@ import msgspec
 from cogward_boundaries.redaction import redact
 from cogward_log.database import Db
 from cogward_log.projections import projects
-from cogward_log.records import Record
+from cogward_log.records import INSTALL, Record
 from cogward_log.transactions import Transaction
 from cogward_proto.context import (
+    LIBRARY,
     MAX_INSTRUCTION,
     DeleteDocument,
     DocumentErased,
@@ -83,6 +84,8 @@ async def save(tx: Transaction, store: Store, command: SaveDocument) -> ListedDo
     _check_version(path, current, command.if_version)
     if not current:
         await _check_new(tx, store, path)
+        if context.in_library(path) and not await store.listed(tx.db, LIBRARY, "", 1):
+            await tx.revise(INSTALL)  # Every agent is now offered the library's tools.
     elif await store.text(tx.db, path, current) == text:
         return ListedDocument(path, current)
     else:

@@ -4,25 +4,17 @@ So no name, however it resolves now or later, leads a local model's prompt elsew
 variables are never read, and redirects are never followed.
 """
 
-import errno
-import socket
 import ssl
 from collections.abc import Callable, Mapping
-from functools import partial
-from ipaddress import IPv6Address, ip_address, ip_network
-from typing import Any
 
 import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
+from cogward_boundaries.addresses import is_local, sockets_to
 from cogward_proto.models import Provider
 from cogward_runner.models.failures import ModelError, quoted
 
-_LOCAL = tuple(map(ip_network, (
-    "127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1/128", "fc00::/7",
-    "0.0.0.0/32", "::/128",  # Connecting to these reaches this machine.
-)))  # fmt: skip
 _NOT_LOCAL = "not a loopback or private address"
 _EXTENSIONS = {"timeout": {"connect": 10}}
 NETWORK_FAULTS = (httpx.HTTPError, aiohttp.ClientError, OSError)
@@ -32,20 +24,6 @@ class RemoteModelError(ModelError):
     def __init__(self, what: str) -> None:
         how = "set allow_remote for its provider (for config.yaml's model, COGWARD_MODEL_ALLOW_REMOTE=true)"
         super().__init__("forbidden", f"{what} is remote, and prompts stay local until you {how}")
-
-
-def is_local(address: str) -> bool:
-    found = ip_address(address)
-    if isinstance(found, IPv6Address) and found.ipv4_mapped:
-        found = found.ipv4_mapped
-    return any(found in network for network in _LOCAL)
-
-
-def _guarded_socket(allowed: Callable[[str], bool], info: Any) -> socket.socket:
-    family, kind, protocol, _, address = info
-    if not allowed(address[0]):
-        raise OSError(errno.EPERM, _NOT_LOCAL)
-    return socket.socket(family, kind, protocol)
 
 
 def unreachable(provider: Provider, error: Exception) -> ModelError:
@@ -77,7 +55,7 @@ class Connections:
     def to(self, provider: Provider) -> AiohttpTransport:
         remote, proxy = key = (provider.allow_remote, provider.proxy if provider.allow_remote else None)
         if key not in self._transports:
-            guard = None if remote else partial(_guarded_socket, self._local)
+            guard = None if remote else sockets_to(self._local, _NOT_LOCAL)
             # Servers close idle connections after five seconds, and a request must not race that.
             connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4, socket_factory=guard)
             session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())

@@ -6,15 +6,13 @@ from uuid import uuid5
 
 from msgspec.structs import replace
 
-from cogward_proto.prompts import ToolOffer
 from cogward_proto.replays import RECALL_PAST, CallReplayed, PastReader
 from cogward_proto.run_events import CallFinished, CallRequested, RunEvent
-from cogward_runner.preamble import preamble_of, prompt_limit
+from cogward_runner.preamble import offers_of, preamble_of, prompt_limit
 from cogward_runner.prompting import Conversation
 from cogward_runner.replays.originals import Past, past_of
 from cogward_views import threads
 from cogward_views.definitions import Definitions
-from cogward_views.toolsets import toolset
 from cogward_views.transcript import Transcript
 
 
@@ -38,10 +36,7 @@ class PastConversation(Conversation):
         if past.versions:
             asked = PastReader(agent.id, past.versions)
             memory = (await lease.node.bus.ask(RECALL_PAST, lease.caller, asked)).items
-        tools = (await toolset(definitions, agent.id)).values()
-        self.preamble = preamble_of(
-            agent, memory, [ToolOffer(t.name, t.description, t.schema) for t in tools]
-        )
+        self.preamble = preamble_of(agent, memory, await definitions.derive(offers_of, agent.id))
 
     async def _earlier(self) -> Transcript:
         transcript, past = Transcript(), self._past
