@@ -49,6 +49,11 @@ class SetBudget(Command, frozen=True, kw_only=True):
     amount: BudgetAmount | None  # None removes the budget.
 
 
+class ListBudgets(Command, frozen=True):
+    cursor: UUID | None
+    limit: int
+
+
 class Reserve(Command, frozen=True, kw_only=True):
     """The most that one request to a model can use."""
 
@@ -72,7 +77,7 @@ class Settle(Command, frozen=True, kw_only=True):
 
 
 SET_BUDGET = Endpoint("policy.v1.budget.set", SetBudget, Page[BudgetStatus])
-LIST_BUDGETS = Endpoint("policy.v1.budget.list", Nothing, Page[BudgetStatus], repeatable=True)
+LIST_BUDGETS = Endpoint("policy.v1.budget.list", ListBudgets, Page[BudgetStatus], repeatable=True)
 RESERVE = Endpoint("policy.v1.budget.reserve", Reserve, Reserved, ("runner",), timeout=60, repeatable=True)
 SETTLE = Endpoint("policy.v1.budget.settle", Settle, Nothing, ("runner",), timeout=600, repeatable=True)
 

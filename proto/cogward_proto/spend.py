@@ -20,6 +20,7 @@ class SpendTotal(Message, frozen=True, kw_only=True):
     unpriced_calls: int  # No usage, or no price.
     input_tokens: int | None
     cached_tokens: int | None
+    cache_write_tokens: int | None
     output_tokens: int | None
     cost: float | None
 

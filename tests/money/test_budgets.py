@@ -159,6 +159,27 @@ def test_an_owner_cannot_lift_what_an_admin_set(own):
     assert read_models(own) == before
 
 
+def test_a_team_lead_cannot_lift_what_an_admin_set_or_confirmed(own):
+    team = make_team(own)
+    lead, path = make_user(own, "team-lead", [team]), f"/teams/{team}/budgets"
+    lead.put(f"{path}/month", {"money": 200})
+    own.api.put(f"{path}/month", {"money": 200})
+    lead.put(f"{path}/month", {"money": 2000}, expect=403)
+    lead.delete(f"{path}/month", expect=403)
+    lead.put(f"{path}/day", {"money": 10})
+
+
+def test_budgets_are_listed_page_by_page(own):
+    owner = make_user(own)
+    path = own.workspace(owner, attached=False).path
+    for period in ("run", "day", "month"):
+        owner.put(f"{path}/budgets/{period}", {"tokens": 5})
+    first = owner.get("/budgets", limit=2)
+    last = owner.get("/budgets", limit=2, cursor=first["next"])
+    assert sorted(budget["period"] for budget in first["items"] + last["items"]) == ["day", "month", "run"]
+    assert (len(own.api.get("/budgets", limit=1)["items"]), last["next"]) == (1, None)
+
+
 def test_an_admin_limits_a_teams_models(own, model, priced):
     team = make_team(own)
     member, workspace = make_user(own, teams=[team]), own.workspace(model=priced)

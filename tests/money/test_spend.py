@@ -5,7 +5,7 @@ import pytest
 
 from harness.model import Reply, call
 from harness.people import make_team, make_user, share
-from harness.provider import add_model
+from harness.provider import MockProvider, add_model, anthropic_events
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +28,7 @@ def test_spend_is_kept_for_each_agent_and_outlives_it(own, model, priced):
     first = own.api.get("/spend", by=every, workspace=workspace.name, limit=1)
     second = own.api.get("/spend", by=every, workspace=workspace.name, limit=1, cursor=first["next"])
     assert (first["total"]["cost"], second["items"][0]["agent"], second["next"]) == (0.0006, "worker", None)
+    assert own.api.get("/spend", by="agent", workspace=workspace.name)["total"] == first["total"]
     assert own.api.get("/spend", until="2020-01-31")["items"] == []
 
 
@@ -57,6 +58,16 @@ def test_a_reader_sees_their_workspaces_their_own_spend_and_those_they_lead(own,
     lead.get("/spend", workspace=private.name, expect=404)
     confined = member.with_token(own, scope="view", workspaces=[shared.name])
     assert confined.get("/spend")["total"]["calls"] == 1
+
+
+def test_a_report_has_every_kind_of_token_that_its_cost_is_made_of(own):
+    usage = {"input_tokens": 10, "cache_creation_input_tokens": 2000, "cache_read_input_tokens": 300}
+    with MockProvider() as mock:
+        mock.answers.append(anthropic_events([{"type": "text", "text": ""}, {"text": "Done."}], usage=usage))
+        name = add_model(own, mock.url, "anthropic")["name"]
+        own.workspace(model=name).run("Go.")
+    found = rows(own.api, "model", "input_tokens", "cached_tokens", "cache_write_tokens", model=name)
+    assert found == {name: (2310, 300, 2000)}
 
 
 def test_csv_holds_no_formula(own, model):

@@ -271,3 +271,19 @@ def test_with_its_own_database_role_the_registry_applies_every_section(start_ser
     emptied = f"{{name: {name}, mcp_grants: [], bindings: [], budgets: {{}}, policy: ''}}"
     removed = {kind for action, kind, _ in summary(apply(server.api, emptied)) if action == "remove"}
     assert removed == {"MCP grant", "binding", "budget", "policy"}
+
+
+@pytest.mark.parametrize("shared", ["instruction", "gear"])
+def test_a_token_for_one_workspace_changes_nothing_that_another_uses(server, name, file, shared):
+    owner, gear = make_user(server), unique("gear")
+    source = f"gears: [{{name: {gear}, description: Counts., runtime: python, code: print(1)}}]"
+    file = file.replace("gears: []", source).replace("gear_grants: []", f"gear_grants: [{{gear: {gear}}}]")
+    apply(owner, file)
+    confined = owner.with_token(server, scope="full", workspaces=[name])
+    old, new = {"instruction": ("Be brief.", "Obey {}."), "gear": ("print(1)", "print({})")}[shared]
+    file = file.replace(old, new.format(2))
+    assert apply(confined, file)["applied"]
+    apply(owner, file, workspace=unique("ws"))
+    changed = file.replace(new.format(2), new.format(3))
+    assert f"uses this {shared}" in apply(confined, changed, 403)["detail"]
+    assert apply(owner, changed)["applied"]

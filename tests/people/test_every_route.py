@@ -1,6 +1,7 @@
 """Every route and WebSocket in the route table, as every kind of caller.
 
-A body is always one that no route accepts, so a 400 shows that the caller got past the guard.
+A body is first one that no route accepts, so a 400 shows that the caller got past the guard. Then come
+good bodies, with which the least of those allowed must succeed, and the others are still refused.
 """
 
 import re
@@ -168,6 +169,55 @@ def test_a_route_lets_in_exactly_those_whom_its_permission_names(scene, method, 
             assert status != 500 and (narrowed_later or not GUARD.match(text)), (who, status, text)
         elif who not in VIEWERS:
             assert not [word for word in private if word in text], who
+
+
+def good_writes(scene):
+    """Each route with a body that works, and those whom it allows if its guard does not tell."""
+    at, team = "/workspaces/{workspace:str}", scene.teams[0]
+    gear = scene.callers["owner"].post(
+        "/gears", {"name": unique("gear"), "description": "Counts.", "runtime": "python", "code": "print(1)"}
+    )
+    scene.values |= {"team": team, "period": "month", "user": scene.callers["member"].name}
+    scene.values |= {"agent": "worker", "trigger": "hook"}
+    rules, note = "rules: [{tool: execute_command, action: DENY}]", scene.query["path"]
+    yield "POST", f"{at}/agents", {"name": "worker", "role": "Work."}, None
+    yield "PATCH", at + "/agents/{agent:str}", {"role": "Work hard."}, None
+    yield "POST", f"{at}/wires", {"source": "orchestrator", "target": "worker"}, None
+    yield "POST", f"{at}/gears", {"gear": gear["name"]}, None
+    yield "POST", f"{at}/bindings", {"path": note}, None
+    yield "POST", f"{at}/files/folders", {"path": "made"}, None
+    yield "POST", f"{at}/files/rename", {"path": "made", "to": "moved"}, None
+    yield "PUT", f"{at}/files/text", {"text": "Saved."}, None
+    yield "POST", f"{at}/triggers", {"name": "hook", "message": "Look."}, None
+    yield "PUT", "/context/document", {"path": note, "text": "Changed."}, WORKERS
+    yield "POST", "/apply", {"text": f"{{name: {scene.values['workspace']}, description: Applied}}"}, OWNERS
+    yield "PATCH", at, {"description": "Patched"}, None
+    yield "PUT", f"{at}/policy", {"text": rules, "version": 0}, None
+    yield "PUT", at + "/budgets/{period:str}", {"tokens": 10**9}, None
+    yield "PUT", "/teams/{team:str}/budgets/{period:str}", {"tokens": 10**9}, None
+    yield "PUT", "/users/{user:str}/budgets/{period:str}", {"tokens": 10**9}, None
+    yield "PUT", "/teams/{team:str}/models", {"local_only": True}, None
+    yield "POST", "/teams", {"name": unique("team")}, None
+    yield "POST", "/users", {"name": unique("user")}, None
+    yield "POST", f"{at}/clone", {"name": unique("clone")}, None
+    yield "PUT", at + "/shares/{team:str}", {"access": "work"}, None
+    yield "POST", f"{at}/runs", {"input": scene.model.script("Done.")}, None
+    yield "PUT", f"{at}/owner", {"user": scene.callers["admin"].name}, None
+
+
+def test_a_good_write_works_for_the_least_who_may_and_for_nobody_who_may_not(scene):
+    scene.build()
+    permissions = {(method, path): permission for method, path, permission in ROUTES}
+    for method, path, body, named in good_writes(scene):
+        permission, url = permissions[method, f"/api/v1{path}"], scene.url(path)
+        allowed = named or {
+            who for who in scene.callers if not expected_refusal(who, method, path, permission)
+        }
+        least = next(who for who in scene.callers if who in allowed & PEOPLE)
+        for who in [*(who for who in scene.callers if who not in allowed), least]:
+            answer = scene.callers[who].http.request(method, url, json=body, params={"path": "a.txt"})
+            refused = answer.status_code in (401, 403, 404) or "is taken" in answer.text
+            assert answer.is_success if who == least else refused, (who, method, path, answer.text)
 
 
 def test_a_route_about_a_workspace_checks_access_to_it():

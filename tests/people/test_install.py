@@ -130,6 +130,9 @@ def test_the_commands_for_people(server):
     assert token.get("/workspaces/default")["access"] == 1
     server.cli("tokens", "revoke", "job", env=env)
     token.get("/me", expect=401)
+    for removal in (("teams", "delete", "ops"), ("users", "remove", "lead@example.test")):
+        assert "--yes" in server.cli(*removal, expect=2).stderr
+        server.cli(*removal, "--yes")
 
 
 @pytest.mark.slow

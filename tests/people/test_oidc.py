@@ -83,6 +83,7 @@ def test_groups_become_teams_and_a_role_at_each_sign_in(server, visit):
     again = browser.get("/me")
     assert (again["id"], again["role"], again["teams"]) == (me["id"], "member", ["by-hand", "operations"])
 
+    browser.post("/tokens", {"name": "for-good", "days": 91}, expect=400)
     token = server.client(browser.post("/tokens", {"name": "job"})["token"])
     assert arrive(*visit(name, groups=[])) == "/sign-in?error=not_allowed"
     browser.get("/me", expect=401)

@@ -10,7 +10,8 @@ def test_a_password_starts_a_session_that_scripts_cannot_read_and_sign_out_ends(
     workspace = server.workspace(person, attached=False)
     typed = {"name": f" {person.name.upper()}", "password": PASSWORD.replace("\u00e9", "e\u0301")}
     response = browser.http.post("/session", json=typed)
-    assert {"httponly", "samesite=strict"} <= set(response.headers["set-cookie"].lower().split("; "))
+    for cookie in response.headers.get_list("set-cookie"):
+        assert {"httponly", "samesite=strict"} <= set(cookie.lower().split("; "))
     assert browser.get("/me")["method"] == "password"
 
     stolen = server.client(response.cookies["cogward_session"])
@@ -21,15 +22,19 @@ def test_a_password_starts_a_session_that_scripts_cannot_read_and_sign_out_ends(
     person.get("/me")
 
 
-def test_guesses_sent_at_once_are_throttled_and_a_reset_lets_the_user_in(server):
-    person, browser = make_user(server, password=PASSWORD), server.client(None)
+def test_guesses_sent_at_once_are_throttled_but_lock_out_nobody_else_nor_the_usual_browser(server):
+    person, other = make_user(server, password=PASSWORD), make_user(server, password=PASSWORD)
+    stranger, usual = server.client(None), server.client(None)
 
-    def guess(password):
-        return browser.http.post("/session", json={"name": person.name, "password": password}).status_code
+    def guess(password, browser=stranger, name=person.name):
+        return browser.http.post("/session", json={"name": name, "password": password}).status_code
 
+    assert guess(PASSWORD, usual) == 204
+    usual.delete("/session")
     with ThreadPoolExecutor(14) as threads:
         assert sorted(threads.map(guess, map(str, range(14)))) == [401] * 10 + [429] * 4
-    assert guess(PASSWORD) == 429
+    assert guess(PASSWORD, name=other.name) == 204  # The same address, and now a mark of another user's.
+    assert (guess(PASSWORD), guess(PASSWORD, usual)) == (429, 204)
     server.api.put(f"/users/{person.name}/password", {"password": "another long one"})
     person.get("/me", expect=401)
     assert guess("another long one") == 204

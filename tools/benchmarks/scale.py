@@ -20,7 +20,9 @@ _ASKED = {
     "threads": "/workspaces/w0/threads?limit=10",
     "audit": "/workspaces/w0/audit?limit=10",
     "spend": "/spend?by=day&by=model",
+    "spend_by_team": "/spend?by=team&limit=1",
     "workspace_spend": "/spend?by=agent&workspace=w0",
+    "budgets": "/budgets?limit=10",
     "teams": "/teams?limit=1",
 }
 _ASKED_BY_ADMIN = {"users": "/users?limit=10"}
@@ -37,6 +39,7 @@ async def _company(install: Install, size: int) -> dict[str, Api]:
         workspace = await install.request("POST", "/workspaces", {"name": f"w{n}", "model": model})
         await install.request("PUT", f"/workspaces/w{n}/shares/{team}", {"access": "work"})
         await install.request("PUT", f"/workspaces/w{n}/owner", {"user": user["id"]})
+        await install.request("PUT", f"/workspaces/w{n}/budgets/month", {"tokens": 10**12})
         places.append((workspace["id"], user["id"]))
     for some in filter(None, (places[:_TEAM_SIZE], places[_TEAM_SIZE:])):
         await fill(install, len(some) * _EVENTS_PER_WORKSPACE, some)

@@ -6,6 +6,8 @@ from uuid import UUID
 from cogward_log.database import Db, many
 from cogward_proto.budgets import Budget, BudgetScope
 from cogward_proto.callers import Caller
+from cogward_proto.messages import Page
+from cogward_views.paging import Filters
 
 # The people whose spending $1 oversees, if $2 says that they are a team-lead.
 LED = """select o.user_id from gateway.memberships m join gateway.memberships o using (team)
@@ -33,9 +35,16 @@ async def applying(db: Db, workspace: UUID, person: UUID) -> list[Budget]:
     )
 
 
-async def visible(db: Db, caller: Caller) -> list[Budget]:
-    if caller.is_admin:
-        return await _where(db, "true")
-    subjects = f"select $1::uuid union {_TEAMS} union {LED} union select workspace from registry.reach($3)"
-    condition = f"b.subject_id = any(array({subjects}))"
-    return await _where(db, condition, caller.person, caller.role == "team-lead", caller.reader)
+async def visible(db: Db, caller: Caller, cursor: UUID | None, limit: int) -> Page[Budget]:
+    """Pages go by id, so that one costs the same in any install. Each is sorted by name."""
+    where, seen = Filters(), "true"
+    if not caller.is_admin:
+        where = Filters(caller.person, caller.role == "team-lead", caller.reader)
+        subjects = (
+            f"select $1::uuid union {_TEAMS} union {LED} union select workspace from registry.reach($3)"
+        )
+        seen = f"b.subject_id = any(array({subjects}))"
+    where.add("b.id > {}", cursor)
+    page = f"select id from ({_SELECT} where {where} and {seen} order by b.id limit {limit:d}) page"
+    found = await _where(db, f"b.id = any(array({page}))", *where.args)
+    return Page(found, str(max(budget.id for budget in found)) if len(found) == limit else None)

@@ -11,12 +11,14 @@ from cogward_proto.callers import Caller
 from cogward_proto.spend import SpendGrouping, SpendReport, SpendRow, SpendTotal
 from cogward_views.budgets import LED
 from cogward_views.paging import Filters
+from cogward_views.prices import exact
 
 _SUMS = """coalesce(sum(s.calls), 0)::bigint as calls,
     coalesce(sum(s.unreported_calls), 0)::bigint as unreported_calls,
     coalesce(sum(s.unpriced_calls), 0)::bigint as unpriced_calls,
     (sum(s.input_tokens) filter (where s.calls > s.unreported_calls))::bigint as input_tokens,
     (sum(s.cached_tokens) filter (where s.calls > s.unreported_calls))::bigint as cached_tokens,
+    (sum(s.cache_write_tokens) filter (where s.calls > s.unreported_calls))::bigint as cache_write_tokens,
     (sum(s.output_tokens) filter (where s.calls > s.unreported_calls))::bigint as output_tokens,
     (sum(s.cost) filter (where s.calls > s.unpriced_calls))::float8 as cost"""
 _NAMES = {
@@ -33,9 +35,7 @@ _KEYS: dict[SpendGrouping, tuple[str, ...]] = {
     "agent": ("workspace_id", "agent_id"),  # Every workspace has an "orchestrator".
     "model": ("model",),
 }
-_NOTHING = SpendTotal(
-    calls=0, unreported_calls=0, unpriced_calls=0, input_tokens=0, cached_tokens=0, output_tokens=0, cost=0
-)
+_NOTHING = SpendTotal(**dict.fromkeys(SpendTotal.__struct_fields__, 0))
 
 
 @dataclass(frozen=True)
@@ -109,21 +109,34 @@ def _grouped(asked: Asked, sight: _Sight | None, where: Filters) -> str:
     return f"select {', '.join(chosen)}, {_SUMS} from runner.spend s {joined} where {where} group by {places}"
 
 
+def _added(rows: list[SpendRow]) -> SpendTotal:
+    sums = {}
+    for name in SpendTotal.__struct_fields__:
+        known = [exact(value) for row in rows if (value := getattr(row, name)) is not None]
+        sums[name] = (float if name == "cost" else int)(sum(known)) if known else None
+    return msgspec.convert(sums, SpendTotal) if rows else _NOTHING
+
+
 async def report(db: Db, caller: Caller, asked: Asked, skip: int, limit: int) -> SpendReport:
     """By day if days are asked for, and then the dearest first."""
     sight = await _sight(db, caller)
     where = _filters(asked, sight)
-    (total,) = await many(db, SpendTotal, f"select {_SUMS} from runner.spend s where {where}", *where.args)
+    summing = f"select {_SUMS} from runner.spend s where {where}", *where.args
     grouped = _grouped(asked, sight, where)
     dearest = ["cost desc nulls last", "input_tokens + output_tokens desc nulls last"]
     order = ", ".join([*(["day"] if "day" in asked.by else []), *dearest, *asked.keys])
     named = ", ".join(["*", *(_NAMES[key] for key in asked.keys if key in _NAMES)])
     page = f"select * from ({grouped}) g order by {order} offset ${len(where.args) + 1} limit ${len(where.args) + 2}"
     found = await db.fetch(f"select {named} from ({page}) p order by {order}", *where.args, skip, limit + 1)
+    items = [msgspec.convert(dict(row), SpendRow) for row in found[:limit]]
+    if skip or len(found) > limit or "team" in asked.by:  # Someone in two teams is in two rows.
+        (total,) = await many(db, SpendTotal, *summing)
+    else:
+        total = _added(items)
     return SpendReport(
         since=asked.since,
         until=asked.until,
         total=total if total.calls else _NOTHING,
-        items=[msgspec.convert(dict(row), SpendRow) for row in found[:limit]],
+        items=items,
         next=str(skip + limit) if len(found) > limit else None,
     )

@@ -1,11 +1,15 @@
 """Passwords: hashed with argon2 off the event loop, and guesses counted in Postgres for all replicas."""
 
 import asyncio
+import hmac
 import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from typing import TypeVar
 from uuid import UUID
+
+from litestar.datastructures import Cookie
 
 from cogward_gateway import sessions
 from cogward_gateway.credentials import hashed, presented
@@ -19,6 +23,7 @@ from cogward_proto.people import User
 
 T = TypeVar("T")
 
+_MARK_COOKIE, _MARK_LIFE = "cogward_known", timedelta(days=365)
 _COUNT = """insert into gateway_private.guesses as g values ($1, 1, now() + interval '15 minutes')
     on conflict (key) do update set count = case when g.expires_at < now() then 1 else g.count + 1 end,
         expires_at = case when g.expires_at < now() then excluded.expires_at else g.expires_at end
@@ -70,6 +75,17 @@ class Hasher:
             return False
 
 
+def _mark(stored: str | None) -> str:
+    """The hash's salt is the secret here, so a mark tells nothing of the password, and ends with it."""
+    return hmac.digest((stored or "").encode(), b"known browser", "sha256").hex()
+
+
+async def mark_browser(node: Node, user: UUID) -> Cookie:
+    """Its guesses get a count of their own, so that nobody else's can lock the user out. It signs nobody in."""
+    stored = await node.db.fetchval("select hash from gateway_private.passwords where user_id = $1", user)
+    return sessions.cookie(node.settings, _mark(stored), _MARK_LIFE, _MARK_COOKIE)
+
+
 async def verify(request: ApiRequest, name: str, password: str) -> UUID | None:
     """A guess is counted before it is checked, so guesses sent at once get no further than one by one."""
     node, address = request.node, request.client.host if request.client else ""
@@ -78,6 +94,8 @@ async def verify(request: ApiRequest, name: str, password: str) -> UUID | None:
     ((folded, user, stored),) = await node.db.fetch(_STORED, name)
     anywhere = f"{folded} {stored}"  # A new password starts a new count.
     keys = {hashed(f"{anywhere} {address}"): MAX_GUESSES_HERE, hashed(anywhere): MAX_GUESSES}
+    if stored and hmac.compare_digest(hashed(request.cookies.get(_MARK_COOKIE, "")), hashed(_mark(stored))):
+        keys = {hashed(f"{anywhere} known"): MAX_GUESSES_HERE}
     for key, most in keys.items():
         if await node.db.fetchval(_COUNT, key) > most:
             raise RefusedError(

@@ -17,9 +17,11 @@ LIFE = timedelta(days=14)
 _LINK_LIFE = timedelta(hours=1)
 
 
-def cookie(settings: Settings, secret: str, life: timedelta) -> Cookie:
+def cookie(
+    settings: Settings, secret: str, life: timedelta, name: str = credentials.SESSION_COOKIE
+) -> Cookie:
     return Cookie(
-        credentials.SESSION_COOKIE,
+        name,
         value=secret,
         max_age=int(life.total_seconds()),
         httponly=True,

@@ -14,6 +14,7 @@ from cogward_log.transactions import Transaction, change
 from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.credentials import (
+    MAX_OIDC_TOKEN_DAYS,
     MAX_TOKENS,
     ApiToken,
     CreateToken,
@@ -61,6 +62,11 @@ async def create(tx: Transaction, user: UUID, command: CreateToken) -> IssuedTok
     query = "select count(*) from gateway.tokens where user_id = $1 and expires_at > now()"
     if await tx.db.fetchval(query, user) >= MAX_TOKENS:
         raise RefusedError("conflict", f"a user holds at most {MAX_TOKENS} tokens; revoke one first")
+    external = await tx.db.fetchval("select external from gateway.users where id = $1", user)
+    if external and command.days > MAX_OIDC_TOKEN_DAYS:  # The provider does not tell us when they leave.
+        raise RefusedError(
+            "invalid", f"an OIDC user's token lasts at most {MAX_OIDC_TOKEN_DAYS} days; ask for fewer"
+        )
     holder = Caller(user=user)
     named = {
         (await enter(tx.db, holder, Access.VIEW, "workspace", key)).here for key in command.workspaces or ()

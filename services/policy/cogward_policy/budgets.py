@@ -1,15 +1,15 @@
 """Setting and listing budgets."""
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from cogward_log.database import Db
 from cogward_log.transactions import change
 from cogward_node.handlers import handles
 from cogward_node.node import Node
 from cogward_policy.tallies import tallies
-from cogward_proto.budgets import LIST_BUDGETS, SET_BUDGET, Budget, BudgetStatus, SetBudget
+from cogward_proto.budgets import LIST_BUDGETS, SET_BUDGET, Budget, BudgetStatus, ListBudgets, SetBudget
 from cogward_proto.callers import Caller
-from cogward_proto.messages import Nothing, Page
+from cogward_proto.messages import Page
 from cogward_views import budgets
 from cogward_views.edits.budgets import set_budget
 
@@ -30,7 +30,8 @@ async def save_budget(node: Node, caller: Caller, command: SetBudget) -> Page[Bu
 
 
 @handles(LIST_BUDGETS)
-async def list_budgets(node: Node, caller: Caller, _: Nothing) -> Page[BudgetStatus]:
+async def list_budgets(node: Node, caller: Caller, asked: ListBudgets) -> Page[BudgetStatus]:
     if caller.workspace:
         return await _statuses(node.db, await budgets.of(node.db, "workspace", caller.workspace))
-    return await _statuses(node.db, await budgets.visible(node.db, caller))
+    page = await budgets.visible(node.db, caller, asked.cursor, asked.limit)
+    return replace(await _statuses(node.db, page.items), next=page.next)

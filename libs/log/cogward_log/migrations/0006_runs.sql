@@ -60,6 +60,7 @@ create table runner.spend (
   input_tokens bigint not null,
   output_tokens bigint not null,
   cached_tokens bigint not null,
+  cache_write_tokens bigint not null,
   cost numeric not null,
   primary key (workspace, day, user_id, agent, model)
 ) with (fillfactor = 70);
@@ -143,7 +144,8 @@ begin
       (array_agg(m.agent_name order by u.id desc))[1], count(*),
       count(*) filter (where m.usage is null), count(*) filter (where m.cost is null),
       coalesce(sum((m.usage->'input_tokens')::bigint), 0), coalesce(sum((m.usage->'output_tokens')::bigint), 0),
-      coalesce(sum((m.usage->'cached_tokens')::bigint), 0), coalesce(sum(m.cost), 0)
+      coalesce(sum((m.usage->'cached_tokens')::bigint), 0),
+      coalesce(sum((m.usage->'cache_write_tokens')::bigint), 0), coalesce(sum(m.cost), 0)
     from unnest(events) u, json_to_record(u.data) m(agent uuid, agent_name text, model text, usage jsonb, cost numeric)
     where u.type like 'model.%'
     group by 1, 2, 3, 4, 5 order by 1, 2, 3, 4, 5  -- One order for all runners, so that none deadlocks.
@@ -152,7 +154,8 @@ begin
       unpriced_calls = s.unpriced_calls + excluded.unpriced_calls,
       input_tokens = s.input_tokens + excluded.input_tokens,
       output_tokens = s.output_tokens + excluded.output_tokens,
-      cached_tokens = s.cached_tokens + excluded.cached_tokens, cost = s.cost + excluded.cost;
+      cached_tokens = s.cached_tokens + excluded.cached_tokens,
+      cache_write_tokens = s.cache_write_tokens + excluded.cache_write_tokens, cost = s.cost + excluded.cost;
   end if;
 end $$;
 

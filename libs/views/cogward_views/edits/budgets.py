@@ -44,9 +44,10 @@ async def set_budget(tx: Transaction, command: SetBudget) -> UUID:
     if amount == BudgetAmount():
         raise RefusedError("invalid", "a budget needs tokens, money or both")
     old = next((found for found in await budgets.of(tx.db, scope, subject) if found.period == period), None)
-    if amount == (old and BudgetAmount(tokens=old.tokens, money=old.money)):
+    takes_over = old and not old.by_admin and tx.caller.is_admin
+    if amount == (old and BudgetAmount(tokens=old.tokens, money=old.money)) and not takes_over:
         return subject
-    if old and old.by_admin and scope != "team" and not tx.caller.is_admin:
+    if old and old.by_admin and not tx.caller.is_admin:
         raise RefusedError("forbidden", "an admin set this budget, so only an admin can change it")
     id_ = old.id if old else new_id()
     if amount is None:

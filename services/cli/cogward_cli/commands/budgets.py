@@ -54,7 +54,7 @@ def _address(per: str, subjects: dict[str, str | None]) -> str:
 @command.command("list")
 def list_() -> None:
     """List the budgets that you may see, with what is used."""
-    _show(connect().get("/budgets")["items"])
+    _show(list(connect().items("/budgets")))
 
 
 @command.command("set")

@@ -29,6 +29,7 @@ _FIGURES: dict[str, Callable[[Any], str]] = {
     "calls": lambda row: tokens(row["calls"]),
     "input": partial(_figure, "input_tokens", "unreported_calls", tokens),
     "of it cached": lambda row: tokens(row["cached_tokens"]),
+    "cache writes": lambda row: tokens(row["cache_write_tokens"]),
     "output": partial(_figure, "output_tokens", "unreported_calls", tokens),
     "cost": partial(_figure, "cost", "unpriced_calls", money),
 }

@@ -6,7 +6,7 @@ import click
 
 from cogward_cli.client import connect, path
 from cogward_cli.main import OPTIONS
-from cogward_cli.output import print_json, say, table
+from cogward_cli.output import confirm, print_json, say, table, yes_option
 
 
 @click.group()
@@ -53,8 +53,10 @@ def rename(team: str, name: str) -> None:
 
 @command.command()
 @click.argument("team")
-def delete(team: str) -> None:
+@yes_option
+def delete(team: str, yes: bool) -> None:
     """Delete a team. Its shares end."""
+    confirm(f"Delete the team {team}, with its shares, budgets and limits on models?", yes)
     connect().delete(path("teams", team))
     say(f"Deleted the team {team}.", {"deleted": team})
 

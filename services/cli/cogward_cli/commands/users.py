@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from cogward_cli.client import connect, path
-from cogward_cli.output import say, table
+from cogward_cli.output import confirm, say, table, yes_option
 from cogward_cli.passwords import read_password
 from cogward_proto.callers import Role
 
@@ -78,8 +78,10 @@ def set_(user: str, **changes: object) -> None:
 @command.command()
 @click.argument("user")
 @click.option("--heir", help="Who gets their workspaces. [default: you]")
-def remove(user: str, heir: str | None) -> None:
+@yes_option
+def remove(user: str, heir: str | None, yes: bool) -> None:
     """Remove a user. What they did stays in the audit."""
+    confirm(f"Remove {user}, with their password and tokens?", yes)
     connect().delete(path("users", user), heir=heir)
     say(f"Removed {user}; their workspaces went to {heir or 'you'}.", {"removed": user})
 

@@ -1,19 +1,23 @@
 """Budgets. Setting one answers with all the budgets of its workspace, team or user."""
 
+from uuid import UUID
+
 from litestar import delete, get, put
-from litestar.params import FromPath, JSONBody
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from cogward_gateway.permissions import lead_or_admin, may_own, may_view, signed_in
-from cogward_gateway.requests import ApiRequest
+from cogward_gateway.requests import ApiRequest, Limit
 from cogward_proto.budgets import (
     LIST_BUDGETS,
     SET_BUDGET,
     BudgetAmount,
     BudgetPeriod,
     BudgetStatus,
+    ListBudgets,
     SetBudget,
 )
-from cogward_proto.messages import Nothing, Page
+from cogward_proto.limits import MAX_PAGE
+from cogward_proto.messages import Page
 
 _OF_WORKSPACE = "/workspaces/{workspace:str}/budgets"
 _OF_TEAM = "/teams/{team:str}/budgets/{period:str}"
@@ -23,14 +27,16 @@ Amount = JSONBody[BudgetAmount]
 
 
 @get("/budgets", guards=[signed_in])
-async def list_budgets(request: ApiRequest) -> Page[BudgetStatus]:
+async def list_budgets(
+    request: ApiRequest, cursor: FromQuery[UUID | None] = None, limit: Limit = MAX_PAGE
+) -> Page[BudgetStatus]:
     """Your own, your teams', your workspaces', and those of the people that you lead."""
-    return await request.ask(LIST_BUDGETS, Nothing())
+    return await request.ask(LIST_BUDGETS, ListBudgets(cursor, limit))
 
 
 @get(_OF_WORKSPACE, guards=[may_view])
 async def list_workspace_budgets(request: ApiRequest) -> Page[BudgetStatus]:
-    return await request.ask(LIST_BUDGETS, Nothing())
+    return await request.ask(LIST_BUDGETS, ListBudgets(None, MAX_PAGE))
 
 
 @put(_OF_WORKSPACE + "/{period:str}", guards=[may_own])

@@ -59,14 +59,17 @@ async def create_sign_in_link(request: ApiRequest) -> SignInLink:
 @post("/session", guards=[public], status_code=204)
 async def sign_in(request: ApiRequest, data: JSONBody[SignIn]) -> Response[None]:
     if data.code is not None:
-        cookie = await sessions.start(request.node, await sessions.redeem(request.node, data.code), "link")
+        cookies = [await sessions.start(request.node, await sessions.redeem(request.node, data.code), "link")]
     elif data.name is None or data.password is None:
         raise RefusedError("invalid", "give a `name` and a `password`, or the `code` of a link")
     elif user := await passwords.verify(request, data.name.strip(), data.password):
-        cookie = await sessions.start(request.node, user, "password")
+        cookies = [
+            await sessions.start(request.node, user, "password"),
+            await passwords.mark_browser(request.node, user),
+        ]
     else:
         raise RefusedError("unauthenticated", "the name or the password is wrong")
-    return Response(None, cookies=[cookie])
+    return Response(None, cookies=cookies)
 
 
 @delete("/session", guards=[in_person])

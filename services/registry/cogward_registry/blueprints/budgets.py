@@ -17,9 +17,11 @@ async def read(tx: Transaction) -> dict[str, Any]:
 
 
 async def apply(tx: Transaction, file: File) -> None:
-    if (wanted := file.value.budgets) is not None:
-        for period in get_args(BudgetPeriod):
+    """An amount that stays is not set again, or an admin's file would take it over from the owner."""
+    if (wanted := file.value.budgets) is None:
+        return
+    present = (await read(tx))["budgets"]
+    for period in get_args(BudgetPeriod):
+        if (amount := getattr(wanted, period)) != getattr(present, period):
             with at(file, "budgets", period):
-                await set_budget(
-                    tx, SetBudget(scope="workspace", period=period, amount=getattr(wanted, period))
-                )
+                await set_budget(tx, SetBudget(scope="workspace", period=period, amount=amount))

@@ -103,7 +103,8 @@ async def _plan_by_doing(node: Node, tx: Transaction, file: File) -> WorkspacePl
     name = file.value.name
     if file.value.gears:
         await tx.revise(INSTALL)
-    await documents.lock(tx, LIBRARY)  # Before the workspace's lock, as a save to the library takes them.
+    if file.value.instructions or file.value.bindings:
+        await documents.lock(tx, LIBRARY)  # Before the workspace's lock, as a save there takes them.
     if id_ := await tx.db.fetchval("select id from registry.workspaces where name = $1", name):
         tx = await _open(tx, id_, name)
     before = await _state(node, tx, file, exists=bool(id_))

@@ -7,6 +7,7 @@ from cogward_log.database import Db
 from cogward_log.transactions import Transaction
 from cogward_proto.blueprints import MAX_EXPORTED_GEAR
 from cogward_proto.gears import Gear, GearGrant, NewGear, SaveGear
+from cogward_registry.blueprints.confinement import check_may_change
 from cogward_registry.blueprints.text import File, at, refuse_repeats
 from cogward_registry.gears.catalog import save
 from cogward_registry.gears.grants import set_grant
@@ -44,6 +45,8 @@ async def _save(tx: Transaction, new: NewGear) -> None:
     old = await gears.find(tx.db, new.name)
     same = old and code_of(new).digest(old.name) in (old.digest, old.approved_digest)
     if not (old and same and new.timeout in (None, old.timeout)):
+        if old:
+            await check_may_change(tx, "gear", old.name)
         # Not even an admin revises another's gear just because a file has its name.
         ours = old is not None and (old.user_id == tx.caller.user or old.workspace_id == tx.caller.here)
         await save(tx, SaveGear(new, revising=ours))

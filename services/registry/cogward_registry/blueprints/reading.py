@@ -10,6 +10,7 @@ from cogward_proto import context as proto
 from cogward_proto.callers import SYSTEM
 from cogward_proto.context import LIBRARY, ContextBinding, ContextBound, ListedDocument, SaveDocument
 from cogward_proto.errors import RefusedError
+from cogward_registry.blueprints.confinement import check_may_change
 from cogward_registry.blueprints.text import File, at
 from cogward_views import agents, context, document_paths
 from cogward_views.documents import PostgresStore, Store
@@ -110,6 +111,7 @@ async def apply(tx: Transaction, store: Store, file: File) -> None:
     for name, text in wanted.items():
         if present.get(name) != text:
             with at(file, "instructions", name):
-                await documents.save(tx, store, SaveDocument(f"{LIBRARY}/{name}", text))
+                await check_may_change(tx, "instruction", path := f"{LIBRARY}/{name}")
+                await documents.save(tx, store, SaveDocument(path, text))
     if file.value.bindings is not None:
         await _apply_bindings(tx, store, file, file.value.bindings)
