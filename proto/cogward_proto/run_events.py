@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from cogward_proto.agents import Sampling
 from cogward_proto.calls import Outcome
 from cogward_proto.decisions import Action, Approver, Risk, Taint
 from cogward_proto.messages import Event, Message, Text
@@ -30,6 +31,7 @@ class RunQueued(RunEvent, frozen=True, kw_only=True, tag="run.queued.v1"):
     source: str = "api"
     untrusted: bool = False
     token: UUID | None = None  # The API token that started it; revoking that ends the run.
+    sampling: Sampling | None = None  # What its sender asked of the orchestrator's model.
     content: Text | None = None
 
 

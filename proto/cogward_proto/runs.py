@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import Meta
 
+from cogward_proto.agents import Sampling
 from cogward_proto.limits import MIB, limit
 from cogward_proto.messages import Command, Line, Message, Nothing
 from cogward_proto.run_events import Ending, RunKind
@@ -32,6 +33,7 @@ class StartRun(Command, frozen=True, kw_only=True):
     thread: str | None = None
     source: str = "api"
     untrusted: bool = False
+    sampling: Sampling | None = None
 
 
 class StartCall(Command, frozen=True, kw_only=True):

@@ -21,7 +21,7 @@ UNDO_DAYS = limit("Age of copies saved for undo", 14, "days", "they are dropped"
 class FileUndo(Message, frozen=True, kw_only=True):
     path: str
     action: Literal["restore", "delete"]
-    # "changed" by someone else since; "unsaved" where no copy could be kept; "undone" already.
+    # "changed" by someone else since; "unsaved" where no copy of it, or of all in it, could be kept; "undone" already.
     state: Literal["ready", "changed", "unsaved", "undone"]
     diff: str | None = None
 

@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from harness.engines import Engines
+from harness.replays import COUNTER
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -28,8 +29,9 @@ def receiver():
 
 @pytest.fixture(scope="session")
 def server(_session_servers, receiver):
-    """Each service in its own process and database role, with two runners, the web and a callback host."""
+    """Each service in its own process and role, with two runners, the web, an MCP server and a callback host."""
     with Engines() as engines:
         config = engines.config("duckduckgo") | {"triggers": {"callback_hosts": [receiver.url]}}
+        config["mcp"] = {"servers": {"counter": COUNTER}}
         yield _session_servers(config, flags=["--split", "--runners", "2"], env=engines.env)
         engines.shutdown()

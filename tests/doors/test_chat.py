@@ -11,6 +11,7 @@ from cogward_proto.timeline import TextFrame
 from harness.api import eventually
 from harness.model import Reply, call
 from harness.people import make_user
+from harness.replays import start_replay
 
 LONG = "A reply that no other conversation would have. " * 6
 
@@ -75,6 +76,37 @@ def test_a_workspace_answers_as_a_model_with_the_usage_of_its_whole_run(client, 
         "allow_reading"
     ]
     assert client.models.retrieve(workspace.name) in client.models.list().data
+
+
+def test_a_requests_sampling_holds_for_the_orchestrator_and_its_replay_and_lifts_no_limit(
+    ask, workspace, model, api
+):
+    workspace.add_agent("worker")
+    api.patch(f"{workspace.path}/agents/orchestrator", {"sampling": {"temperature": 1, "max_tokens": 500}})
+    task = model.script("Worked.")
+    short, long = model.script(call("delegate", agent="worker", task=task), "Done."), model.script("Done.")
+
+    _, facts = ask(user(short), temperature=0, max_completion_tokens=50)
+    start_replay(workspace, {"id": facts["run_id"]})
+    ask(user(long), max_tokens=100_000)
+
+    def sent(prompt):
+        return [(asked.get("temperature"), asked.get("max_tokens")) for asked in model.requests(prompt)]
+
+    assert (sent(short), sent(task), sent(long)) == ([(0, 50)] * 4, [(None, None)], [(1, 500)])
+
+
+def test_an_answer_that_meets_the_output_limit_comes_as_far_as_it_got(ask, client, workspace, model):
+    first = user(model.script(Reply("Once upon", finish="length")))
+    asked = {"model": workspace.name, "messages": [first], "max_tokens": 2}
+
+    whole = client.chat.completions.create(**asked)
+    *_, last = client.chat.completions.create(stream=True, **asked)
+    text, facts = ask(first, max_tokens=2)
+    _, later = ask(first, assistant(text), user("Go on."))
+
+    assert (whole.choices[0].finish_reason, last.choices[0].finish_reason) == ("length", "length")
+    assert (text, later["thread_id"]) == ("Once upon", facts["thread_id"])
 
 
 def test_text_streams_before_the_model_has_finished(client, workspace, model):
@@ -285,6 +317,8 @@ def test_a_reply_made_from_the_web_stays_untrusted_when_a_client_quotes_it(
     ("options", "says"),
     [
         ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "runs its own tools"),
+        ({"temperature": 3}, "temperature"),
+        ({"max_tokens": 0}, "max_tokens"),
         ({"n": 2}, "`n` must be 1"),
         ({"response_format": {"type": "json_object"}}, "response_format"),
         ({"stop": ["\n"]}, "stop"),

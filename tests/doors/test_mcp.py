@@ -92,6 +92,22 @@ async def test_a_call_that_waits_gives_a_link_and_repeating_it_runs_it_once(door
     assert (workspace.root / "a").read_text() == "x"
 
 
+async def test_an_upstream_servers_tool_is_offered_once_granted_and_waits_for_a_person(door, workspace, api):
+    async with door() as client:
+        ungranted = await client.call_tool("counter__mark", {})
+        api.post(f"{workspace.path}/mcp", {"server": "counter"})
+        names = [tool.name for tool in (await client.list_tools()).tools]
+        first = await client.call_tool("counter__mark", {})
+        assert not (workspace.root / "mcp").exists()
+        api.approve_all(run_of(first))
+        second = await client.call_tool("counter__mark", {})
+
+    assert ungranted.is_error and "counter__mark" in names
+    assert first.is_error and "/approvals/" in text(first)
+    assert not second.is_error and "marked" in text(second)
+    assert (workspace.root / "mcp").read_text() == "x"
+
+
 async def test_a_gears_output_comes_with_the_fate_of_its_files(door, workspace, api):
     gear = install_gear(workspace, "open('output/made.txt', 'w').write('x'); print('the output')")
 

@@ -1,5 +1,6 @@
 import hmac
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -9,8 +10,9 @@ import pytest
 
 from cogward_runner.triggers.cron import next_due
 from harness.api import eventually
-from harness.model import call
+from harness.model import Reply, call
 from harness.people import make_team, make_user, share
+from harness.prompt import Prompt
 
 NEW_YEAR = "0 0 1 1 *"
 
@@ -284,3 +286,47 @@ def test_the_cli_makes_fires_and_deletes_a_schedule(server, workspace):
     cli("delete", "it", "--yes")
     assert "Key, shown this once: cgw_" in cli("create", "hook", "Triage.", "--per-minute", "5")
     assert [line.split()[:2] for line in cli("list").splitlines()[1:]] == [["hook", "webhook"]]
+
+
+@pytest.mark.slow
+def test_the_cli_pauses_resumes_and_rekeys_a_webhook(server, workspace):
+    def cli(command, *options):
+        return server.cli("triggers", command, "it", *options, "-w", workspace.name).stdout
+
+    hook = create(workspace, answers=True)
+
+    assert "paused" in cli("pause") and post(server, hook).status_code == 409
+    assert "paused" not in cli("resume") and post(server, hook).status_code == 202
+    key = json.loads(cli("rekey", "--json"))["key"]
+    assert (post(server, hook).status_code, post(server, hook, key=key).status_code) == (401, 202)
+    facts = cli("show")
+    assert hook["url"] in facts and "the sender gets the answer" in facts and key not in facts
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(240)
+def test_a_private_server_fires_no_schedule_and_stops_under_no_run(start_server, model):
+    server, prompt = start_server(), model.script("Slow work.")
+    workspace = server.workspace()
+    create(workspace, message=prompt, cron=NEW_YEAR)
+    server.stop()
+
+    def cli(*arguments, **options):
+        return server.cli(*arguments, "-w", workspace.name, **options)
+
+    gate = threading.Event()
+    env = server.env | {"COGWARD_DATA": str(server.data), "COGWARD_CONFIG": str(server.config)}
+    task = ["run", "-w", workspace.name, model.script(Reply("Holding on", gate=gate))]
+    with Prompt(task, env, server.folder) as holder:
+        holder.expect("Holding")
+        server.sql("update runner_private.trigger_states set due_at = now() - interval '1 day'")
+        assert "only while `cogward up` runs" in cli("triggers", "show", "it").stdout
+        assert "Slow work." in cli("triggers", "fire", "it").stdout
+        assert "--detach needs" in cli("replay", "--detach", expect=2).stderr
+        assert server.sql("select from runner_private.trigger_states where due_at < now()")
+        gate.set()
+        assert holder.exit_code() == 0
+    assert len(model.requests(prompt)) == 1
+
+    server.start()
+    eventually(lambda: len(model.requests(prompt)) == 2)

@@ -132,6 +132,17 @@ def test_a_folder_that_was_moved_from_where_undo_does_not_look_is_left_alone(fil
     assert states(api, run) == {".git/": "unsaved", "backup/": "unsaved", "backup/HEAD": "unsaved"}
 
 
+def test_the_plan_names_what_stays_of_a_commit_and_an_install(workspace, fill, finished, undo, api):
+    script = "touch .git/new; rm app; mkdir -p app/node_modules; touch app/node_modules/lib app/main"
+    fill({".git/HEAD": "history", ".venv/old": "", "app": "a file", "change.sh": script})
+    run = finished(call("execute_command", command="sh change.sh"))
+
+    assert states(api, run) == {"app": "unsaved", "app/main": "ready", "app/node_modules/": "unsaved"}
+    assert "changed in .git/ during this run" in api.get(f"/runs/{run['id']}/undo")["cannot_undo"][0]
+    assert undo(run)["output"] == "Undid the changes to 1 path(s); left 2 as they are"
+    assert [each.name for each in (workspace.root / "app").iterdir()] == ["node_modules"]
+
+
 def test_a_run_that_has_not_ended_is_not_undone(workspace, model, undo, api):
     run = workspace.run(model.script(write("a", "")))
 
@@ -159,3 +170,11 @@ def test_copies_are_bounded_in_size_and_age(tmp_path, most, kept):
     prune(tmp_path, most)
 
     assert sorted(each.name for each in tmp_path.glob("*/*")) == kept
+
+
+@pytest.mark.slow
+def test_the_cli_fails_where_no_change_can_be_undone(server, workspace, fill, api):
+    fill({"big": bytes(MAX_SAVED_FILE + 1)})
+    moved = api.post(f"{workspace.path}/files/rename", {"path": "big", "to": "moved"})
+
+    assert "leave big: no copy" in server.cli("undo", moved["run_id"], "--yes", expect=6).stdout

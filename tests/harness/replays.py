@@ -1,6 +1,11 @@
 """Replays, and a second model that can differ from the first."""
 
+import sys
+from pathlib import Path
+
 from harness.provider import add_model
+
+COUNTER = {"command": sys.executable, "args": [str(Path(__file__).parent / "counting_server.py")]}
 
 
 def other_model(server, model, **fields):

@@ -1,8 +1,6 @@
 """Each kind of tool keeps its own count of how often it ran."""
 
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -11,10 +9,8 @@ from harness.engines import Engines
 from harness.gears import install_gear
 from harness.memory import branches
 from harness.model import Reply, call
-from harness.replays import either, reread, start_replay
+from harness.replays import COUNTER, either, reread, start_replay
 from harness.tables import read_models
-
-COUNTER = {"command": sys.executable, "args": [str(Path(__file__).parent / "counting_server.py")]}
 
 
 @pytest.fixture(scope="module")

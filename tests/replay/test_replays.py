@@ -1,4 +1,5 @@
 import json
+import signal
 import threading
 
 import pytest
@@ -7,6 +8,7 @@ from harness.api import Workspace, eventually, unique
 from harness.memory import bind, branches, save, sent, tables_holding
 from harness.model import Call, Reply, call
 from harness.people import make_team, make_user, share
+from harness.prompt import prompt_on
 from harness.provider import MockProvider, add_model
 from harness.replays import comparison, either, other_model, reread, start_replay
 
@@ -282,6 +284,23 @@ def test_the_cli_shows_one_run_side_by_side_and_a_set_with_its_summary(server, w
     assert ("same calls, same answer" in steps, "\x1b" in steps) == (True, False)
     assert server.cli("replays", "show", latest["id"], "-w", workspace.name).stdout == both
     assert "has ended" in server.cli("replays", "cancel", latest["id"], "-w", workspace.name).stdout
+
+
+@pytest.mark.slow
+def test_the_cli_detaches_from_a_replay_and_cancels_one_on_ctrl_c(server, workspace, model, other):
+    gate = threading.Event()
+    run = recorded(workspace, model.script(either("Done.", Reply("Two words.", gate=gate))))
+    command = ["replay", run["id"], "--model", other]
+
+    detached = {"id": server.cli(*command, "--detach").stdout.strip()}
+    with prompt_on(server, *command) as screen:
+        screen.expect("Ctrl-C cancels")
+        screen.process.send_signal(signal.SIGINT)
+        screen.expect("Verdict: cancelled")
+        assert screen.exit_code() == 130
+    gate.set()
+
+    assert reread(workspace, detached)["verdicts"] == {"same": 1}
 
 
 def test_a_cloned_workspace_replays_and_deleting_it_erases_its_replays(server, workspace, model, api, other):

@@ -44,6 +44,7 @@ async def start_run(node: Node, caller: Caller, command: StartRun) -> Nothing:
         agent=await node.part(DefinitionsCache).orchestrator(caller.here),
         source=command.source,
         untrusted=command.untrusted,
+        sampling=command.sampling,
         content=Text(redact(command.input)),
     )
     await _admit(node, caller, command.run, queued, [])

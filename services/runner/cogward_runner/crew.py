@@ -25,6 +25,7 @@ from cogward_runner.loop import Loop
 from cogward_runner.prompting import Conversation
 from cogward_runner.replays.conversation import PastConversation
 from cogward_runner.replays.recorded_tools import RecordedTools
+from cogward_runner.sampling import SampledConversation
 from cogward_runner.thinking import Thinker
 from cogward_telemetry import tracing
 from cogward_views.trees import Tree, fold
@@ -59,7 +60,8 @@ def _described(tree: Tree) -> tracing.Attributes:
 def _loop(lease: Lease, attachment: bytes | None) -> Loop:
     if lease.tree.queued.kind == "replay":
         return Loop(lease, Thinker(lease, PastConversation), RecordedTools(lease))
-    return Loop(lease, Thinker(lease, Conversation), LiveTools(lease, attachment))
+    kind = SampledConversation if lease.tree.queued.sampling else Conversation
+    return Loop(lease, Thinker(lease, kind), LiveTools(lease, attachment))
 
 
 class Crew:

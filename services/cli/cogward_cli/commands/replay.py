@@ -6,17 +6,20 @@ from uuid import UUID
 import click
 
 from cogward_cli.client import Client, connect, path
+from cogward_cli.embedded import private
 from cogward_cli.folder_workspaces import usual_workspace
 from cogward_cli.main import CANCELLED, FAILED
 from cogward_cli.output import note, say
 from cogward_cli.replay_reports import show_replay
 from cogward_cli.texts import text_in
+from cogward_proto.errors import RefusedError
 from cogward_proto.tools import Json
 
 
 def _follow(client: Client, where: str, replay: Json) -> Json:
     told = 0
     try:
+        note(f"Replay {replay['id']}. Ctrl-C cancels it.", dim=True)
         while replay["status"] == "running":
             replay = client.get(where, wait=2)
             ended = sum(run["verdict"] not in ("queued", "running") for run in replay["runs"])
@@ -50,12 +53,15 @@ def command(
     asked |= {"runs": runs} if runs else {"last": asked["last"] or 1}
     asked |= {"role": text_in(role_file)} if role_file else {}
     client = connect()
+    if detach and client.install and private.is_private(client.install):
+        raise RefusedError(
+            "invalid", "--detach needs a server that stays; start `cogward up`, or leave it out"
+        )
     workspace = client.get(path("runs", runs[0]))["workspace"] if runs else workspace or usual_workspace()
     replay = client.post(path("workspaces", workspace, "replays"), asked)
     if detach:
         say(replay["id"], replay)
         return 0
-    note(f"Replay {replay['id']} in {workspace}", dim=True)
     replay = _follow(client, path("workspaces", workspace, "replays", replay["id"]), replay)
     show_replay(client, replay)
     return CANCELLED if "cancelled" in replay["verdicts"] else FAILED if "failed" in replay["verdicts"] else 0

@@ -7,7 +7,9 @@ import click
 import msgspec
 
 from cogward_cli.client import connect, path, workspace_option
+from cogward_cli.embedded import private
 from cogward_cli.output import confirm, say, table, when, yes_option
+from cogward_cli.runs.following import Follower, conclude
 from cogward_cli.texts import text_in
 from cogward_proto.errors import RefusedError
 from cogward_proto.tools import Json
@@ -69,6 +71,12 @@ def _fires(trigger: Json) -> str:
     return f"{trigger['cron']} ({trigger['timezone']})" if trigger["cron"] else "webhook"
 
 
+def _takes(hook: Json) -> str:
+    body = "any text" if hook["input_schema"] is None else "JSON that fits its schema"
+    answer = "; the sender gets the answer" if hook["answers"] else ""
+    return f"{body}, {hook['per_minute']} times a minute{answer}"
+
+
 def _show(trigger: Json) -> None:
     facts = {
         "Fires": _fires(trigger) if trigger["enabled"] else f"paused; {_fires(trigger)}",
@@ -77,6 +85,9 @@ def _show(trigger: Json) -> None:
         "Thread": trigger["thread"],
         "Next": trigger["next_at"] and f"{when(trigger['next_at'])}, your time",
         "URL": trigger["url"],
+        "Takes": trigger["url"] and _takes(trigger),
+        "After a downtime": trigger["cron"]
+        and ("fires once" if trigger["catch_up"] else "skips what it missed"),
         "Callback": trigger["callback"],
         "Problem": trigger["problem"],
         "Key, shown this once": trigger.get("key"),
@@ -151,10 +162,14 @@ def rekey(workspace: str, name: str) -> None:
 
 @command.command()
 @_one
-def fire(workspace: str, name: str) -> None:
-    """Start a schedule's run now."""
-    run = connect().post(_at(workspace, name, "firings"))
+def fire(workspace: str, name: str) -> int:
+    """Start a schedule's run now. With no server running, stay with it."""
+    client = connect()
+    run = client.post(_at(workspace, name, "firings"))
+    if client.install and private.is_private(client.install):
+        return conclude(client, Follower(client, run["id"]).follow())
     say(f"Started run {run['id']}.", run)
+    return 0
 
 
 @command.command()

@@ -10,7 +10,7 @@ from cogward_proto.errors import RefusedError
 
 _WHY_NOT = {
     "changed": "it has changed since the run",
-    "unsaved": "no copy could be kept",
+    "unsaved": "no copy of it, or of what it holds, could be kept",
     "undone": "it is as it was already",
 }
 
@@ -36,8 +36,12 @@ def command(run: str, yes: bool, dry_run: bool, skip_changed: bool) -> None:
     states = {file["state"] for file in plan["files"]}
     if "changed" in states and not (skip_changed or dry_run):
         raise RefusedError("conflict", "files have changed since the run; --skip-changed undoes the others")
+    if "unsaved" in states and not (dry_run or "ready" in states):
+        raise RefusedError(
+            "conflict", "what is left of this run's changes cannot be undone; nothing was changed"
+        )
     if dry_run or "ready" not in states:
-        say("Nothing was changed." if dry_run else "There is nothing to undo.", plan)
+        say("Nothing was changed." if dry_run else "There is nothing that can be undone.", plan)
         return
     confirm("Undo these changes?", yes)
     done = client.post(where, {"digest": plan["digest"], "skip_changed": skip_changed})

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 
 from cogward_executor.disk.access import Disk
 from cogward_executor.disk.calls import on_thread, writing_lock
+from cogward_executor.disk.walking import GENERATED
 from cogward_executor.undo.snapshots import Camera, Digests, Snapshot
 from cogward_executor.undo.store import LATEST, Change, Gap, State, append, copies_of, same
 from cogward_node.calls import Call
@@ -88,7 +89,19 @@ class _Watch:
                 if digest and self._whole:
                     with suppress(FileExistsError, FileNotFoundError):
                         (self._folder / digest).hardlink_to(self._copies / digest)
-            self._note(None, changes)
+            self._note(self._unwatched(before, after), changes)
+
+    def _unwatched(self, before: Snapshot, after: Snapshot) -> str | None:
+        """A commit or an install shows in the time of the folder that is not entered."""
+        touched = [
+            f"{path}/"
+            for path, old in before.items()
+            if old.kind == "folder"
+            and path.rpartition("/")[2] in GENERATED
+            and after.get(path, old).stamp != old.stamp
+        ]
+        named = ", ".join(touched[:5]) + " and more" * (len(touched) > 5)
+        return f"What {self._execution.tool} changed in {named} during this run" if touched else None
 
     def _changes(self, before: Snapshot, after: Snapshot) -> Iterator[Change]:
         for path in sorted(before.keys() | after.keys()):

@@ -63,6 +63,16 @@ def _now(disk: Disk, path: str) -> tuple[State | None, bytes | None]:
     return None, None
 
 
+def _count_in(disk: Disk, path: str) -> int | None:
+    with suppress(RefusedError, OSError):
+        folder, _ = disk.open(path, "folder")
+        try:
+            return len(os.listdir(folder))  # noqa: PTH208  It is a descriptor.
+        finally:
+            os.close(folder)
+    return None
+
+
 class _Undo:
     def __init__(self, disk: Disk, folder: Path) -> None:
         self._disk, self._folder = disk, folder
@@ -84,7 +94,20 @@ class _Undo:
         lost = {state.stamp for state in self._unsaved.values()}
         self._only_copies = [each.path for each in changes if each.after and each.after.stamp in lost]
         self.steps = [_Step(each, self._verdict(each)) for each in changes if not disk.hides(each.path)]
+        self._keep_occupied_folders()
         self.digest = version_of(msgspec.json.encode(self.steps))
+
+    def _keep_occupied_folders(self) -> None:
+        """A new folder goes only if all in it does, which is not so for one such as node_modules."""
+        going = Counter[str]()
+        for n, step in reversed(list(enumerate(self.steps))):  # What is in a folder comes first.
+            path, after = step.change.path, step.change.after
+            if step.verdict != "ready" or after is None:
+                continue
+            if after.kind == "folder" and _count_in(self._disk, path) != going[path]:
+                self.steps[n] = _Step(step.change, "unsaved")
+            else:
+                going[posixpath.dirname(path)] += 1
 
     def _copy(self, state: State | None) -> bytes | None:
         with suppress(OSError):

@@ -13,13 +13,19 @@ from cogward_gateway.doors.chat_threads import History
 from cogward_gateway.problems import Problem, problem, problem_of
 from cogward_gateway.waiting import Waiters
 from cogward_gateway.watching import watch_run
+from cogward_log import records
+from cogward_proto.catalog import tag_of
 from cogward_proto.errors import RefusedError
+from cogward_proto.run_events import CallRequested, ModelReplied
 from cogward_proto.runs import Run
 from cogward_proto.timeline import EntryFrame, Frame, TextFrame
 from cogward_proto.tools import Json
 
 _QUIET = 10  # Seconds, after which a comment keeps proxies from closing a stream.
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_LAST_STEP = (
+    "where e.stream = $1 and e.type = any($2) and e.data->>'run' = $1::text order by e.id desc limit 1"
+)
 _GO_ON = "Once that is answered, send this message again for the result, or write the next one."
 
 
@@ -108,11 +114,24 @@ class Chat:
                 raise RefusedError("unavailable", "this gateway is stopping; the run goes on, so ask again")
             await self._attempt.keep_waiting()
 
-    async def _conclude(self, run: Run, reply: str) -> None:
+    async def _cut_answer(self, run: Run) -> str | None:
+        """The answer so far, of a run that failed because it met the output limit."""
+        if run.status == "failed":
+            steps = [tag_of(ModelReplied), tag_of(CallRequested)]
+            for last in await records.read(self._node.db, _LAST_STEP, run.id, steps):
+                if isinstance(last.event, ModelReplied) and last.event.truncated and last.event.content:
+                    return last.event.content.text
+        return None
+
+    async def _conclude(self, run: Run, told: str | None) -> tuple[str, str]:
+        """The reply, which is the run's answer unless something else was `told`, and its finish reason."""
         await self._attempt.end(answered=run.finished_at is not None)
-        if run.status in ("failed", "cancelled"):
+        cut = await self._cut_answer(run)
+        if run.status in ("failed", "cancelled") and cut is None:
             raise RunEndedError(run)
+        reply = told or cut or run.output or ""
         await self._history.remember(reply)
+        return reply, "stop" if cut is None else "length"
 
     def _body(self, kind: str, created: int, **fields: object) -> Json:
         head = {"id": f"chatcmpl-{self._attempt.run}", "object": kind, "created": created}
@@ -124,13 +143,14 @@ class Chat:
 
     async def whole(self) -> Json:
         run, approvals = await self._settled()
-        reply = f"{notice_of(approvals)}\n\n{_GO_ON}" if approvals else run.output or ""
-        await self._conclude(run, reply)
+        reply, finish = await self._conclude(
+            run, f"{notice_of(approvals)}\n\n{_GO_ON}" if approvals else None
+        )
         message = {"role": "assistant", "content": reply, "refusal": None}
         return self._body(
             "chat.completion",
             int(run.created_at.timestamp()),
-            choices=[{"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}],
+            choices=[{"index": 0, "message": message, "logprobs": None, "finish_reason": finish}],
             usage=_usage(run),
             cogward=self._facts(run, approvals),
         )
@@ -141,7 +161,7 @@ class Chat:
                 if news := speech.news_in(frame):
                     texts.put_nowait(news)
 
-    async def _follow(self, texts: asyncio.Queue[str | None]) -> tuple[Run, list[Awaited]]:
+    async def _follow(self, texts: asyncio.Queue[str | None]) -> tuple[Run, list[Awaited], str]:
         speech = Speech(self._attempt.run)
         listening = asyncio.create_task(self._listen(speech, texts))
         try:
@@ -151,8 +171,8 @@ class Chat:
                 texts.put_nowait(speech.whole(f"{notice_of(approvals)}\n\n{_GO_ON}"))
             else:
                 await listening
-            await self._conclude(run, speech.text)
-            return run, approvals
+            _, finish = await self._conclude(run, speech.text)
+            return run, approvals, finish
         finally:
             listening.cancel()
             texts.put_nowait(None)
@@ -168,8 +188,8 @@ class Chat:
             yield chunk({"role": "assistant", "content": ""})
             while (text := await _next(texts)) is not None:
                 yield chunk({"content": text}) if text else b": working\n\n"
-            run, approvals = await following
-            yield chunk({}, "stop", cogward=self._facts(run, approvals))
+            run, approvals, finish = await following
+            yield chunk({}, finish, cogward=self._facts(run, approvals))
             if self._asked.stream_options and self._asked.stream_options.include_usage:
                 yield _event(self._body("chat.completion.chunk", created, choices=[], usage=_usage(run)))
             yield b"data: [DONE]\n\n"

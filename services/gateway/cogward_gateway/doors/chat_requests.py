@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
+from cogward_proto.agents import Sampling
 from cogward_proto.doors import MAX_CHAT_MESSAGES
 from cogward_proto.errors import RefusedError
 
@@ -31,7 +32,7 @@ class _StreamOptions(Struct):
 
 
 class ChatRequest(Struct):
-    """Other fields, such as `temperature`, are passed over: each agent has its own sampling."""
+    """Other fields, such as `presence_penalty`, are passed over."""
 
     model: str
     messages: Annotated[list[_Message], Meta(min_length=1, max_length=MAX_CHAT_MESSAGES)]
@@ -39,6 +40,11 @@ class ChatRequest(Struct):
     stream_options: _StreamOptions | None = None
     user: str | None = None
     safety_identifier: str | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    seed: int | None = None
+    max_tokens: int | None = None
+    max_completion_tokens: int | None = None
     n: int | None = None
     tools: list[Any] | None = None
     functions: list[Any] | None = None
@@ -58,6 +64,7 @@ class Conversation(NamedTuple):
     user: str | None  # The client's name for its own user.
     instructions: str
     turns: list[Turn]  # The last is the user's.
+    sampling: Sampling | None
 
 
 def parse(body: bytes) -> ChatRequest:
@@ -93,13 +100,28 @@ def _text(n: int, message: _Message) -> str:
     return "\n".join(part.text for part in message.content)
 
 
+def _sampling(asked: ChatRequest) -> Sampling | None:
+    most = asked.max_tokens if asked.max_completion_tokens is None else asked.max_completion_tokens
+    given = {
+        "temperature": asked.temperature,
+        "top_p": 1e-9 if asked.top_p == 0 else asked.top_p,  # OpenAI takes 0, which other providers refuse.
+        "seed": asked.seed and asked.seed % 2**31,
+        "max_tokens": None if most == -1 else most,  # How clients of local servers ask for no limit.
+    }
+    try:
+        sampling = msgspec.convert(given, Sampling)
+    except msgspec.ValidationError as error:
+        raise RefusedError("invalid", f"a sampling setting is out of range: {error}") from None
+    return None if sampling == Sampling() else sampling
+
+
 def conversation_of(asked: ChatRequest) -> Conversation:
     said = [Turn(message.role, _text(n, message)) for n, message in enumerate(asked.messages)]
     turns = [turn for turn in said if turn.role in ("user", "assistant")]
     if not turns or turns[-1].role != "user" or not turns[-1].text.strip():
         raise RefusedError("invalid", "`messages` must end with a message from the user that has text")
     instructions = "\n\n".join(turn.text for turn in said if turn.role in ("system", "developer"))
-    return Conversation(asked.safety_identifier or asked.user, instructions.strip(), turns)
+    return Conversation(asked.safety_identifier or asked.user, instructions.strip(), turns, _sampling(asked))
 
 
 def input_of(instructions: str | None, turns: list[Turn]) -> str:

@@ -27,7 +27,7 @@ _CONTINUE = """with moved as (update gateway_private.door_requests set answered 
 class History:
     def __init__(self, attempt: Attempt, conversation: Conversation) -> None:
         self._attempt, self._node, self._turns = attempt, attempt.node, conversation.turns
-        self._instructions = conversation.instructions
+        self._instructions, self._sampling = conversation.instructions, conversation.sampling
         self._instructions_digest = digest_of(self._node, conversation.instructions)
         first = digest_of(self._node, attempt.caller.reader, attempt.caller.here, conversation.user)
         self._digests = list(accumulate(self._turns, self._chained, initial=first))[1:]
@@ -68,6 +68,7 @@ class History:
             input=text,
             thread=str(await self._thread_after(known)) if known else None,
             source="openai",
+            sampling=self._sampling,
             untrusted=self._attempt.tainted and any(turn.role == "assistant" for turn in news),
         )
 

@@ -11,6 +11,7 @@ from cogward_proto.run_events import CallFinished, CallRequested, RunEvent
 from cogward_runner.preamble import offers_of, preamble_of, prompt_limit
 from cogward_runner.prompting import Conversation
 from cogward_runner.replays.originals import Past, past_of
+from cogward_runner.sampling import sampled
 from cogward_views import threads
 from cogward_views.definitions import Definitions
 from cogward_views.transcript import Transcript
@@ -24,12 +25,13 @@ class PastConversation(Conversation):
         lease = self.lease
         past = self._past = await past_of(lease)
         role = past.begun.content or past.agent.content
-        agent = self.agent = replace(
+        agent = replace(
             definitions.agent(self.run.agent),
             role=role.text if role else "",
             model=past.begun.model,
             sampling=past.agent.sampling,
         )
+        agent = self.agent = await sampled(definitions, agent, past.sampling)
         as_replayed = dataclasses.replace(definitions, agents={agent.id: agent}, _known={})
         self.limit = await prompt_limit(as_replayed, agent.id)
         memory = []

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from cogward_log import records
 from cogward_node.node import Node
-from cogward_proto.agents import AgentSaved
+from cogward_proto.agents import AgentSaved, Sampling
 from cogward_proto.catalog import tag_of
 from cogward_proto.replays import ReplayBegun
 from cogward_proto.run_events import Delegated, RunClaimed
@@ -24,6 +24,7 @@ class Past:
     begun: ReplayBegun
     thread: UUID | None  # A worker sees none.
     agent: AgentSaved
+    sampling: Sampling | None  # What the original's sender asked for.
     versions: dict[str, int]
     recording: Recording
 
@@ -43,8 +44,10 @@ async def _read(lease: Lease) -> Past:
         db, _AGENT_THEN, lease.tree.workspace, start, tag_of(AgentSaved), str(lease.tree.queued.agent)
     )
     events = [record.event for record in own]
-    thread = stream[0].event.thread if run == tree else None
-    return Past(begun, thread, saved.event, await replays.first_read(db, events), recording_of(events))
+    thread, sampling = (stream[0].event.thread, stream[0].event.sampling) if run == tree else (None, None)
+    return Past(
+        begun, thread, saved.event, sampling, await replays.first_read(db, events), recording_of(events)
+    )
 
 
 async def past_of(lease: Lease) -> Past:

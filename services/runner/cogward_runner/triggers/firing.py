@@ -66,7 +66,7 @@ async def _fire_due(node: Node, db: Db, trigger: Stored, due: datetime, now: dat
 @every(1)
 async def fire_schedules(node: Node) -> None:
     """The time moves on only after the run is in the log. Whatever else was missed is passed over."""
-    while await node.db.fetchrow(_DUE):
+    while not node.part(stored.server_is_private) and await node.db.fetchrow(_DUE):
         async with node.db.acquire(timeout=10) as db, db.transaction():
             row = await db.fetchrow(f"{_DUE} for no key update skip locked")
             if row is None:

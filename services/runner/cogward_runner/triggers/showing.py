@@ -16,12 +16,17 @@ from cogward_views.paging import Filters, number_in, page_of
 _FIRINGS = f"""select r.id, r.turn, r.created_at, c.status, c.fault from runner.triggers t, lateral (
         select * from runner.runs r where {ITS_RUNS} and {{}} order by r.turn desc limit $2) r
     left join runner_private.callbacks c on c.run = r.id where t.id = $1 order by r.turn desc"""
+_NEEDS_UP = {
+    "schedule": "schedules fire only while `cogward up` runs",
+    "webhook": "this URL ends with the command that started this server; `cogward up` gives one that lasts",
+}
 
 
 async def shown(node: Node, caller: Caller, trigger: Stored) -> Trigger:
     terms, last = trigger.terms, await node.db.fetchrow(_FIRINGS.format("true"), trigger.id, 1)
     if terms.callback and (caller.user != trigger.user_id or caller.token not in (None, trigger.token)):
         terms = msgspec.structs.replace(terms, callback=f"{origin_of(terms.callback)}/…")
+    unserved = _NEEDS_UP[trigger.kind] if trigger.enabled and node.part(stored.server_is_private) else None
     return Trigger(
         id=trigger.id,
         name=trigger.name,
@@ -34,7 +39,7 @@ async def shown(node: Node, caller: Caller, trigger: Stored) -> Trigger:
         next_at=trigger.due_at,
         last_run_id=last["id"] if last else None,
         last_fired_at=last["created_at"] if last else None,
-        problem=trigger.obstacle or trigger.skipped,
+        problem=trigger.obstacle or unserved or trigger.skipped,
         **msgspec.structs.asdict(terms),
     )
 

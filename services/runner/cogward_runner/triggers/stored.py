@@ -67,6 +67,11 @@ class Stored(Message, frozen=True, kw_only=True):
         return TOKEN_PREFIX + hmac.new(own, b"callback " + self.key_hash, "sha256").hexdigest()
 
 
+def server_is_private(node: Node) -> bool:
+    """It lasts only as long as the command that started it, so it would stop under a run that nobody waits for."""
+    return (node.settings.run_folder / "private").exists()
+
+
 async def in_workspace(db: Db, workspace: UUID) -> list[Stored]:
     return await many(db, Stored, f"{_SELECT} where t.workspace = $1 order by t.name", workspace)
 
