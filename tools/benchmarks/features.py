@@ -14,9 +14,10 @@ from functools import partial
 from pathlib import Path
 
 import docker
-from install import installed
+from install import GEAR, installed
 from scale import scale
 from size import size
+from soak import soak
 from streams import streams
 from workloads import STEPS, Json, script, w2, w4, warm_up
 
@@ -26,7 +27,6 @@ from harness.api import eventually
 from harness.model import ScriptedModel, call
 
 _MARK = 'import time\nopen("marks", "a").write("x")\ntime.sleep(2 * (len(open("marks").read()) == 2))\n'
-_GEAR = "print(1)\n"
 
 
 async def start(model_url: str) -> Json:
@@ -99,13 +99,7 @@ async def gear(model_url: str) -> Json:
         async with installed(
             model_url, {"sandbox": kind} | ({"sandboxes": {"image": image}} if image else {})
         ) as install:
-            made = await install.request(
-                "POST",
-                "/gears",
-                {"name": "one", "description": "Prints.", "runtime": "python", "code": _GEAR},
-            )
-            await install.request("POST", "/gears/one/approve", {"digest": made["digest"]})
-            await install.request("POST", "/workspaces/default/gears", {"gear": "one"})
+            await install.add_gear()
             taken = []
             for _ in range(15):
                 await asyncio.sleep(1)  # As a model's reply would take; the pool starts another container.
@@ -126,7 +120,7 @@ def _cold_container(image: str) -> None:
     """Create, copy in, start, wait, read and remove, as Cogitorium does for each call."""
     code = io.BytesIO()
     with tarfile.open(fileobj=code, mode="w") as tar:
-        add_file(tar, "gear.py", io.BytesIO(_GEAR.encode()), 0o644)
+        add_file(tar, "gear.py", io.BytesIO(GEAR.encode()), 0o644)
     with closing(docker.from_env()) as engine:
         container = engine.containers.create(
             image, ["python3", "/tmp/gear.py"], network_mode="none", cap_drop=["ALL"], user="65534:65534",
@@ -200,5 +194,5 @@ async def parked(model_url: str) -> Json:
 
 FEATURES = {
     "w5": w5, "start": start, "gear": gear, "delegations": delegations, "documents": documents, "metrics": metrics,
-    "parked": parked, "streams": streams, "size": size, "scale": scale,
+    "parked": parked, "streams": streams, "size": size, "scale": scale, "soak": soak,
 }  # fmt: skip

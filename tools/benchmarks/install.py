@@ -16,6 +16,7 @@ from workloads import STORED_BYTES, Json, Subject
 from cogward_settings.settings import Settings
 from harness.server import Server
 
+GEAR = "print(1)\n"
 _DEFAULTS = {"sandbox": Settings().sandbox, "drain": Settings().drain}
 
 
@@ -28,7 +29,7 @@ class Install:
     async def request(self, method: str, path: str, body: object = None) -> Any:
         async with self.http.request(method, f"/api/v1{path}", json=body) as response:
             assert response.ok, await response.text()
-            return await response.json(content_type=None)
+            return await response.json(content_type=None) if response.status != 204 else None
 
     async def run(self, text: str, thread: str = "", workspace: str = "default", wait: int = 300) -> Json:
         body = {"input": text} | ({"thread": thread} if thread else {})
@@ -46,6 +47,14 @@ class Install:
         verdict = {"allow": True, "digest": approval["digest"]}
         await self.request("POST", f"/approvals/{approval['id']}/decision", verdict)
         return (await self.request("GET", f"/runs/{approval['run_id']}?wait=60"))["output"]
+
+    async def add_gear(self) -> None:
+        """`gear_one`, approved and granted."""
+        made = await self.request(
+            "POST", "/gears", {"name": "one", "description": "Prints.", "runtime": "python", "code": GEAR}
+        )
+        await self.request("POST", "/gears/one/approve", {"digest": made["digest"]})
+        await self.request("POST", "/workspaces/default/gears", {"gear": "one"})
 
     async def sql(self, query: str) -> Any:
         db = await asyncpg.connect(self.server.database_url)

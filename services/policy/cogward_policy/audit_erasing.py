@@ -13,7 +13,7 @@ from cogward_views.audit.listing import decisions_of
 
 # A call's id is ordered by time, so its run is among those that had begun by then and not long ended.
 _RUNS = """select id, workspace from runner.runs
-    where created_at <= to_timestamp($1 + 60) and (finished_at is null or finished_at >= to_timestamp($1 - 60))
+    where created_at <= to_timestamp($1::float8 + 60) and (finished_at is null or finished_at >= to_timestamp($1 - 60))
         and exists (select from log.events e where e.stream = runs.id and e.type = 'call.requested.v1'
             and e.data->>'call' = $2)"""
 
