@@ -3,20 +3,24 @@ import { api, dataOf, type Schemas } from "@/api";
 import { Badge, Diff, FormDialog, Notice, openDialog, toast } from "@/ui";
 import type { RunAction } from "../RunMenu";
 
-const STATES = { changed: "changed since, so it is left alone", unsaved: "no copy was kept", undone: "undone already" };
+const STATES = {
+  changed: "changed since, so it is left alone",
+  unsaved: "no copy of it, or of what it holds, was kept",
+  undone: "undone already",
+};
 
 function Undo({ run, plan }: { run: string; plan: Schemas["UndoPlan"] }) {
   async function undo() {
-    await api.POST("/runs/{run}/undo", {
+    const { data } = await api.POST("/runs/{run}/undo", {
       params: { path: { run } },
       body: { digest: plan.digest, skip_changed: true },
     });
-    toast("The file changes were undone");
+    toast(data?.output ?? "Done");
   }
   const ready = plan.files.some((file) => file.state === "ready");
   return (
     <FormDialog wide title="Undo this run's file changes" submit="Undo" disabled={!ready} onSubmit={undo}>
-      {!plan.files.length && <p className="muted">This run changed no files.</p>}
+      {!plan.files.length && <p className="muted">No file change can be undone.</p>}
       {plan.files.map(({ path, action, state, diff }) => (
         <div key={path} className="stack tight">
           <div className="row">
