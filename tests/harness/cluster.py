@@ -58,12 +58,18 @@ def cluster():
             stack.callback(_enter_network, stack.enter_context(Path("/proc/thread-self/ns/net").open()))
             with Path("/run/netns", network).open() as inside:
                 _enter_network(inside)
-        yield Cluster(env, tags)
+        found = Cluster(env, tags, network)
+        if network:  # It has no default route, and a Service's address needs one before it is translated.
+            services = found.run(
+                "kubectl", "get", "servicecidr/kubernetes", "-ojsonpath={.spec.cidrs[0]}"
+            ).stdout
+            found.run("ip", "route", "replace", services, "dev", "lo", "src", found.address)
+        yield found
 
 
 class Cluster:
-    def __init__(self, env, tags):
-        self.env, self.tags = env, tags
+    def __init__(self, env, tags, network):
+        self.env, self.tags, self.network = env, tags, network
         nodes = json.loads(self.run("kubectl", "get", "nodes", "-ojson").stdout)["items"]
         self.address = next(
             a["address"] for a in nodes[0]["status"]["addresses"] if a["type"] == "InternalIP"
@@ -106,7 +112,7 @@ class Release(Server):
             folder / "roots",
             folder / "data-cogward-executor-0",
         )
-        self._clients, self._applied = [], None
+        self._clients, self._applied, self.flags = [], None, ()
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         self.apply(
             {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.namespace, "labels": labels}}

@@ -259,6 +259,7 @@ def test_a_terminal_is_a_real_one_and_outlasts_its_page(workspace):
     assert [(workspace.root / name).read_text() for name in ("size", "kept")] == ["40 120\n", "42\n"]
 
 
+@pytest.mark.slow
 def test_what_a_killed_executor_left_is_gone_after_its_restart(server, workspace, model):
     mark = unique("orphan")
     gear = install_gear(workspace, f"exec -a {mark} sleep 100", "bash")
@@ -266,7 +267,7 @@ def test_what_a_killed_executor_left_is_gone_after_its_restart(server, workspace
     eventually(lambda: running_with(mark))
     (owner,) = (server.data / "sandboxes").iterdir()
 
-    server.kill("services")
+    server.kill("executor" if "--split" in server.flags else "services")
 
     eventually(lambda: not running_with(mark) and not owner.exists(), 60)
     server.await_ready()

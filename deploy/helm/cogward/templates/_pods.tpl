@@ -1,6 +1,6 @@
 {{/* The restricted Pod Security profile. Takes (list $ UID). */}}
 {{- define "cogward.podBasics" -}}
-enableServiceLinks: false
+enableServiceLinks: {{ not (first .).Values.dns }}
 {{- with (first .).Values.imagePullSecrets }}
 imagePullSecrets:
   {{- range . }}
