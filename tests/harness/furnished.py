@@ -99,6 +99,8 @@ class Furnished:
             "/instructions": "Lead with the answer",
             f"/context?workspace=research&path={self.document}&show=history": "We release on Friday",
             "/policy": "and no problems",
+            "/workspaces/research/settings?tab=policy": "No policy of its own",
+            "/workspaces/research/settings?tab=budgets": "Each day",
             "/audit": "web_search",
             "/searches": "how do worm gears work",
             "/spend": "Share of cost",

@@ -40,13 +40,12 @@ function ActorFilter() {
   );
 }
 
-function gist({ arguments: given, details = {}, erased }: AuditRecord) {
+const OPAQUE = /^[0-9a-f-]{32,}$/;
+
+function gist({ kind, arguments: given, details = {}, erased }: AuditRecord) {
   if (erased) return "erased";
-  if (given) return gistOf(given);
-  const plain = Object.entries(details).filter(
-    ([name, value]) => typeof value === "string" && !/(^|_)id$|digest/.test(name),
-  );
-  return plain.map(([, value]) => value).join(" · ");
+  if (kind !== "change") return gistOf(given);
+  return gistOf(Object.values(details).filter((value) => typeof value === "string" && !OPAQUE.test(value)));
 }
 
 function Records({ workspace, picker }: { workspace?: Workspace; picker: ReactNode }) {
@@ -76,7 +75,6 @@ function Records({ workspace, picker }: { workspace?: Workspace; picker: ReactNo
         <ChoiceFilter param="decision" label="Decision" options={DECISIONS} />
         {admin && <ActorFilter />}
         <TextFilter param="tool" label="Tool" className="grow" />
-        {exporting}
       </div>
       <div className="row">
         <DayFilter param="since" label="From" />
@@ -91,6 +89,8 @@ function Records({ workspace, picker }: { workspace?: Workspace; picker: ReactNo
             Clear the filters
           </Button>
         )}
+        <span className="grow" />
+        {exporting}
       </div>
       <Table
         label="Audit records"

@@ -30,9 +30,7 @@ export function Proof() {
   return (
     <div className="card padded stack">
       <div className="row">
-        <p className="grow muted">
-          Keep a signed checkpoint somewhere else, and any later edit to what it covers will show.
-        </p>
+        <p className="grow muted">A checkpoint that you keep elsewhere exposes any later edit.</p>
         <Button icon={Signature} onClick={() => act(sign)}>
           Download a checkpoint
         </Button>

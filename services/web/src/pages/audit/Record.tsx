@@ -25,7 +25,12 @@ export const titleOf = ({ tool_name, server, event }: AuditRecord) =>
     ? server
       ? `${server}: ${tool_name}`
       : tool_name
-    : sentence(event.replace(/\.v\d+$/, "").replaceAll(/[._]/g, " "));
+    : sentence(
+        event
+          .replace(/\.v\d+$/, "")
+          .replaceAll(/[._]/g, " ")
+          .replace(/^mcp/, "MCP"),
+      );
 
 export function Outcome({ of }: { of: AuditRecord }) {
   const outcome = of.execution_result?.outcome ?? (of.kind === "run" && of.details?.status);

@@ -8,6 +8,7 @@ import {
   FormDialog,
   Loaded,
   More,
+  Notice,
   openDialog,
   Page,
   SelectField,
@@ -20,17 +21,11 @@ import {
 import { TextFilter } from "../parts/inputs";
 import { allows, InWorkspace, useAdmin, within, type Workspace } from "../parts/scope";
 import { Bindings, Document } from "./Document";
+import { folderOf, joined, nameIn, readable } from "./paths";
 
 type Branches = Schemas["Branches"];
 
-const open = (path?: string) => setParams({ path, show: undefined });
-const nameIn = (path: string) => path.split("/").at(-1)!;
-const folderOf = (path: string) => path.split("/").slice(0, -1).join("/");
-const joined = (folder: string, name: string) => (folder ? `${folder.replace(/\/$/, "")}/${name}` : name);
-
-/** Without the ids that keep a renamed workspace's or agent's folder in place. */
-const readable = (path: string) =>
-  path.replace(/((?:^workspaces|\/agents)\/[^/]+?)-[0-9a-f-]{8,}(?=\/|$)/g, "$1").replace(/^workspaces\//, "");
+const open = (path?: string) => setParams({ path, show: undefined, version: undefined });
 
 function Listing({ folder, chosen }: { folder: string; chosen: string }) {
   const list = useList("/context/documents", { query: { folder } });
@@ -114,6 +109,11 @@ function Browser({ workspace, picker }: { workspace?: Workspace; picker: ReactNo
   const folder = workspace ? branches.data?.folder : "";
   const editable = admin || allows(workspace, "mayWork");
   const inside = !path.startsWith("workspaces/") || (!!folder && path.startsWith(folder));
+  const holds = (place?: string) => !!place && path.startsWith(joined(place, ""));
+  const shared = holds(branches.data?.shared);
+  const readers = shared
+    ? "Every agent"
+    : Object.entries(branches.data?.agents ?? {}).find(([, own]) => holds(own))?.[0];
   return (
     <>
       <div className="row">
@@ -138,9 +138,13 @@ function Browser({ workspace, picker }: { workspace?: Workspace; picker: ReactNo
         {path ? (
           <div className="stack roomy">
             <Document path={path} title={readable(path)} editable={editable} onGone={() => open()} />
-            {workspace && inside && (
-              <Bindings path={path} workspace={workspace} picker={<span className="muted">in {workspace.name}</span>} />
+            {readers && (
+              <Notice>
+                {readers} reads this, since it is in {shared ? "the shared" : "that agent’s own"} folder.
+              </Notice>
             )}
+            {!workspace && <small>To attach it to an agent, choose a workspace above.</small>}
+            {workspace && inside && !shared && <Bindings path={path} workspace={workspace} picker={null} />}
           </div>
         ) : (
           <div className="card">

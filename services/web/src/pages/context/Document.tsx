@@ -13,7 +13,7 @@ type Props = { path: string; title: string; editable: boolean; onGone: () => voi
 function Opened({ document, title, editable, onGone }: Props & { document: Schemas["Document"] }) {
   const { path, version } = document;
   const draft = useDraft(`document ${path}`, document);
-  const [show, setShow] = useParam<"text" | "changes" | "history">("show", "text");
+  const [show, setShow] = useParam<string>("show", "text");
   const savable = editable && draft.dirty && !draft.overtaken;
   const save = () =>
     savable &&
@@ -58,7 +58,7 @@ function Opened({ document, title, editable, onGone }: Props & { document: Schem
         label="Show"
         value={show}
         onChange={setShow}
-        options={{ text: "Text", changes: "Unsaved changes", history: "History" }}
+        options={{ text: "Text", ...(editable && { changes: "Unsaved changes" }), history: "History" }}
       />
       {show === "text" && (
         <CodeEditor

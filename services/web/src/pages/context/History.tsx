@@ -1,7 +1,7 @@
 import { Eraser, Undo2 } from "lucide-react";
-import { useState } from "react";
+
 import { api, dataOf, type Schemas, useGet, useList } from "@/api";
-import { act, Button, bytes, Code, confirm, Diff, Loaded, More, Time } from "@/ui";
+import { act, Button, bytes, Code, confirm, Diff, Loaded, More, Time, useParam } from "@/ui";
 
 function Change({ path, old, version }: { path: string; old: number; version: number }) {
   return (
@@ -23,8 +23,8 @@ type Props = { document: Schemas["Document"]; onRestore: false | ((text: string)
 
 export function History({ document: { path, version: newest }, onRestore }: Props) {
   const list = useList("/context/versions", { query: { path } });
-  const [chosen, choose] = useState<number>();
-  const version = chosen ?? newest;
+  const [chosen, choose] = useParam("version");
+  const version = Number(chosen) || newest;
   const older = list.items.map((row) => row.version).filter((number) => number < version);
   const restore = () =>
     act(
@@ -35,7 +35,7 @@ export function History({ document: { path, version: newest }, onRestore }: Prop
   const erase = () =>
     confirm(`Erase version ${version}?`, "Its text is gone for good. The other versions stay.", "Erase", async () => {
       await api.DELETE("/context/versions/{version}", { params: { path: { version }, query: { path } } });
-      choose(undefined);
+      choose("");
     });
   return (
     <Loaded query={list}>
@@ -47,7 +47,7 @@ export function History({ document: { path, version: newest }, onRestore }: Prop
                 key={row.version}
                 type="button"
                 aria-current={row.version === version}
-                onClick={() => choose(row.version)}
+                onClick={() => choose(String(row.version))}
               >
                 Version {row.version}
                 <small className="clip">

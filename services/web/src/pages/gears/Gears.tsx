@@ -67,7 +67,7 @@ export default function Gears() {
   return (
     <Page
       title="Gears"
-      lead="Small programs that agents and people wrote. Each version is approved by an admin and runs in a sandbox."
+      lead="Small programs by agents and people. Each runs in a sandbox, once an admin approves it."
       actions={
         <Button tone="primary" icon={Plus} onClick={() => setParams({ show: "new" })}>
           New gear

@@ -1,5 +1,5 @@
 import { Check, Undo2 } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { API, api, type Schemas, useGet, useList } from "@/api";
 import { visible } from "@/runs/Arguments";
 import { act, Badge, Button, bytes, Code, Diff, Facts, Link, Loaded, Notice, Section, Segmented, Time } from "@/ui";
@@ -118,7 +118,7 @@ function Verdict({ gear, version }: { gear: Gear; version: Version }) {
   );
 }
 
-function GearGrants({ gear, workspace, picker }: { gear: string; workspace: Workspace; picker: React.ReactNode }) {
+function GearGrants({ gear, workspace, picker }: { gear: string; workspace: Workspace; picker: ReactNode }) {
   const params = within(workspace.name);
   const { items } = useWhole(useList("/workspaces/{workspace}/gears", params));
   const may = allows(workspace, "mayWork");
@@ -162,15 +162,11 @@ export function Review({ gear, version: number }: { gear: Gear; version: number 
             <Source version={version} approved={approved.data} />
             <div className="stack roomy">
               <Verdict gear={gear} version={version} />
-              <InWorkspace right="mayWork">
+              <InWorkspace right="mayWork" first={gear.workspace}>
                 {(workspace, picker) => (
                   <>
                     <DryRun version={version} workspace={workspace!.name} picker={picker} />
-                    <GearGrants
-                      gear={gear.name}
-                      workspace={workspace!}
-                      picker={<span className="muted">in {workspace!.name}</span>}
-                    />
+                    <GearGrants gear={gear.name} workspace={workspace!} picker={picker} />
                   </>
                 )}
               </InWorkspace>

@@ -35,10 +35,9 @@ export function Sandbox() {
             <Facts
               of={{
                 Kind: <Badge tone={sandbox.kind && !sandbox.waived ? "good" : "bad"}>{sandbox.kind ?? "none"}</Badge>,
-                Summary: sentence(sandbox.summary),
+                State: sentence(sandbox.summary),
                 "A gear gets": ceilings(sandbox.gears),
                 "A command gets": ceilings(sandbox.commands),
-                "Enforced by": sandbox.enforced_by,
               }}
             />
           </div>

@@ -58,8 +58,7 @@ function Changes({ server: latest }: { server: Mcp }) {
   return (
     <Section
       title="Changed definitions"
-      lead="Models read these words. Until an admin accepts them, the tools below cannot be used."
-      actions={action}
+      lead="Models read these words, so these tools are refused until an admin accepts them."
     >
       {latest.digest !== server.digest && (
         <Notice tone="warn">
@@ -77,6 +76,7 @@ function Changes({ server: latest }: { server: Mcp }) {
               <Diff before={textOf(tool.accepted)} after={textOf(tool.latest)} />
             </div>
           ))}
+        {action && <div className="row end">{action}</div>}
       </div>
     </Section>
   );

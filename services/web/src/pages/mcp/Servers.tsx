@@ -19,7 +19,7 @@ export default function Servers() {
   return (
     <Page
       title="MCP servers"
-      lead="Tools from other programs. Policy decides each call, and a tool whose definition changes is refused until an admin accepts it."
+      lead="Tools from other programs. One whose definition changes is refused until an admin accepts it."
     >
       <SandboxWarning />
       <Table

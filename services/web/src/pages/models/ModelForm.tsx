@@ -93,7 +93,7 @@ export function ModelForm({ model, provider: given }: { model?: Schemas["ListedM
             />
           ))}
         </div>
-        <small>A budget in money refuses a model with no prices. Give a free model the price 0.</small>
+        <small>A budget in money needs prices. Give a free model 0.</small>
       </fieldset>
     </FormDialog>
   );

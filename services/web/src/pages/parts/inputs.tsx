@@ -44,10 +44,21 @@ export function ChoiceFilter({ param, label, options }: Filter & { options: Reco
 
 export function DayFilter({ param, label, fallback = "" }: Filter & { fallback?: string }) {
   const [value, setValue] = useParam(param);
+  const [typed, setTyped] = useState<string>();
+  function change(day: string) {
+    setTyped(day);
+    if (!day.startsWith("0")) setValue(day); // A year that is half typed reads as 0020.
+  }
   return (
-    <label className="row day-filter">
+    <label className="row named-filter">
       <span className="muted">{label}</span>
-      <input type="date" max="9999-12-31" value={value || fallback} onChange={(e) => setValue(e.target.value)} />
+      <input
+        type="date"
+        max="9999-12-31"
+        value={typed ?? (value || fallback)}
+        onChange={(e) => change(e.target.value)}
+        onBlur={() => setTyped(undefined)}
+      />
     </label>
   );
 }

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect } from "react";
+import { create } from "zustand";
 import { type List, type Schemas, useList } from "@/api";
 import { useMe } from "@/shell/session";
 import { Empty, Link, Loaded, Select, useParam } from "@/ui";
@@ -38,21 +39,28 @@ export function useWorkspaces(right?: Right) {
 
 export const within = (workspace: string) => ({ path: { workspace } });
 
+/** The last choice carries over to the next page that needs a workspace. */
+const useLast = create<{ last?: string }>(() => ({}));
+
 type Scoped = {
   /** What it is called to choose no workspace. Without it, one must be chosen. */
   all?: string | false;
+  /** The one to show until another is chosen. */
+  first?: string | null;
   right?: Right;
   children: (workspace: Workspace | undefined, picker: ReactNode) => ReactNode;
 };
 
 /** The workspace that the link names, with the control that changes it. */
-export function InWorkspace({ all, right, children }: Scoped) {
+export function InWorkspace({ all, first, right, children }: Scoped) {
+  const { last } = useLast();
   const [wanted, choose] = useParam("workspace");
   return (
     <Loaded query={useWorkspaces(right)}>
       {(workspaces) => {
         const named = workspaces.find(({ name, id }) => wanted === name || wanted === id);
-        const chosen = named ?? (all ? undefined : workspaces[0]);
+        const usual = workspaces.find(({ name }) => name === (first ?? last)) ?? workspaces[0];
+        const chosen = named ?? (all ? undefined : usual);
         if (!chosen && !all)
           return (
             <div className="card">
@@ -63,12 +71,18 @@ export function InWorkspace({ all, right, children }: Scoped) {
           );
         return children(
           chosen,
-          <Select
-            aria-label="Workspace"
-            options={all ? optionsOf(workspaces, all) : namesOf(workspaces)}
-            value={chosen?.name ?? ""}
-            onChange={(event) => choose(event.target.value)}
-          />,
+          <label className="row named-filter">
+            <span className="muted">{all ? "For" : "Workspace"}</span>
+            <Select
+              aria-label="Workspace"
+              options={all ? optionsOf(workspaces, all) : namesOf(workspaces)}
+              value={chosen?.name ?? ""}
+              onChange={({ target: { value } }) => {
+                choose(value);
+                useLast.setState({ last: value });
+              }}
+            />
+          </label>,
         );
       }}
     </Loaded>

@@ -44,7 +44,7 @@ function Explanation({ of }: { of: Schemas["Explanation"] }) {
             <small>{sentence(rule.why)}</small>
           </div>
           <span className="figure muted">
-            {rule.scope} {rule.line}
+            {rule.scope}, line {rule.line}
           </span>
         </div>
       ))}

@@ -4,10 +4,7 @@ import { PolicyEditor } from "./PolicyEditor";
 
 export default function Policy() {
   return (
-    <Page
-      title="Policy"
-      lead="Every tool call is decided before it runs. The first rule that matches wins, and a workspace’s policy can only tighten the install’s."
-    >
+    <Page title="Policy" lead="Every tool call is decided before it runs. The first rule that matches wins.">
       <InWorkspace all="The whole install">
         {(workspace, picker) => <PolicyEditor key={workspace?.id} workspace={workspace} picker={picker} />}
       </InWorkspace>

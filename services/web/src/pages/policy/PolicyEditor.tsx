@@ -55,7 +55,7 @@ function Problems({ scope, text }: { scope: Scope; text: string }) {
       <Failure error={error} />
       {data?.problems.map(({ line, message, severity }, n) => (
         <Notice key={n} tone={severity === "error" ? "bad" : "warn"}>
-          <strong>Line {line}.</strong> {sentence(message)}
+          <strong>Line {line}.</strong> {sentence(message.replace(/^policy:\d+: /, ""))}
         </Notice>
       ))}
       {data?.ok && !data.problems.length && <Notice tone="good">{plural(data.rules, "rule")}, and no problems.</Notice>}
@@ -163,7 +163,7 @@ function Editor({ workspace, picker, saved }: Props & { saved: Saved }) {
           <div hidden={tool !== "test"}>
             <Cases scope={scope} draft={trying} />
           </div>
-          {tool === "suggest" && <Suggestions />}
+          {tool === "suggest" && <Suggestions draft={draft} />}
           {tool === "history" && <History scope={scope} current={draft.saved} blank={NO_RULES} onLoad={draft.edit} />}
         </div>
       </div>

@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { Check, Lightbulb, X } from "lucide-react";
+import { Check, Lightbulb, Plus, X } from "lucide-react";
 import { useState } from "react";
 import { api, dataOf, type Schemas } from "@/api";
-import { Code, Empty, Form, Loaded, Notice, plural, SelectField, Status, TextArea } from "@/ui";
+import { Button, Code, Empty, Form, Loaded, Notice, plural, SelectField, Status, TextArea } from "@/ui";
+import type { Draft } from "../parts/drafts";
 import { PickFiles, textOf } from "../parts/inputs";
 import { test } from "./calls";
 import { type Trying, useAnswer } from "./Explain";
@@ -59,7 +60,23 @@ export function Cases({ scope, draft }: Trying) {
   );
 }
 
-export function Suggestions() {
+/** Offered where the rule that asked starts with its name, so that its place in the text is certain. */
+function AddToDraft({ rule, draft }: { rule: Schemas["SuggestedRule"]; draft: Draft }) {
+  const lines = draft.text.split("\n");
+  const added = rule.text.trimEnd().split("\n");
+  const find = (wanted?: string) => lines.findIndex((line) => line.trim() === wanted);
+  const at = find(`- name: ${rule.before}`);
+  if (at < 0 || find(added[0]) >= 0) return null;
+  const indent = lines[at]!.split("-")[0];
+  const text = [...lines.slice(0, at), ...added.map((line) => indent + line), "", ...lines.slice(at)].join("\n");
+  return (
+    <Button icon={Plus} onClick={() => draft.edit(text)}>
+      Add to my draft
+    </Button>
+  );
+}
+
+export function Suggestions({ draft }: { draft: Draft }) {
   const [body, setBody] = useState({ at_least: 3, days: 30 });
   const query = useQuery({ queryKey: ["suggest", body], queryFn: () => dataOf(api.POST("/policy/suggest", { body })) });
   const choice = (name: keyof typeof body) => ({
@@ -68,9 +85,7 @@ export function Suggestions() {
   });
   return (
     <div className="stack">
-      <p className="muted">
-        Narrow rules for what people keep approving. None is applied until you paste it in and save.
-      </p>
+      <p className="muted">Narrow rules for what people keep approving. None is applied until you save it.</p>
       <div className="fields">
         <SelectField
           label="Approved at least"
@@ -95,6 +110,7 @@ export function Suggestions() {
                     {example}
                   </small>
                 ))}
+                <AddToDraft rule={rule} draft={draft} />
               </div>
             ))
           ) : (

@@ -58,7 +58,7 @@ function Totals({ replay }: { replay: Report }) {
     const [before, after] = [of(original), of(replayed)];
     const change = before && after !== null ? Math.round((100 * (after - before)) / before) : 0;
     const note = `was ${format(before)}${change ? `, ${change > 0 ? "+" : "−"}${Math.abs(change)}%` : ""}`;
-    return <Stat label={label} value={compared ? format(after) : "–"} note={!!compared && note} />;
+    return <Stat label={label} value={format(after)} note={note} />;
   };
   return (
     <div className="stack tight">
@@ -76,6 +76,8 @@ function Totals({ replay }: { replay: Report }) {
         Tokens, cost and time cover the {plural(compared, "run")} that both sides answered. The whole replay used{" "}
         {count(tokensIn(replay.spent))} tokens
         {replay.spent.cost !== null && ` and cost ${money(replay.spent.cost)}`}.
+        {original.unpriced_calls + replayed.unpriced_calls > 0 &&
+          " Costs leave out calls to a model that has no prices."}
       </small>
     </div>
   );
@@ -131,10 +133,10 @@ function Body({ replay }: { replay: Report }) {
       {replay.status === "running" && (
         <Meter label="Replaying" share={1 - ((verdicts.queued ?? 0) + (verdicts.running ?? 0)) / total} />
       )}
-      <Totals replay={replay} />
-      {shown && runs.length > 1 && <Runs runs={runs} shown={shown} onShow={show} />}
+      {replay.compared > 0 && <Totals replay={replay} />}
+      {shown && <Runs runs={runs} shown={shown} onShow={show} />}
       {shown && (
-        <Section title="Side by side" actions={<Verdict value={shown.verdict} />}>
+        <Section title="Side by side">
           <Comparison key={shown.id + shown.verdict} run={shown} />
         </Section>
       )}

@@ -38,10 +38,7 @@ export default function Replays() {
   const { workspace, id } = useParams();
   if (workspace && id) return <Replay key={id} workspace={workspace} id={id} />;
   return (
-    <Page
-      title="Replays"
-      lead="Recorded runs, again on another model or role. Tool results come from the record, so nothing executes."
-    >
+    <Page title="Replays" lead="Recorded runs, tried again on another model or role. No tool runs.">
       <InWorkspace>
         {(workspace, picker) => (
           <div className="stack">

@@ -158,8 +158,7 @@ export function Budgets({ workspace }: { workspace?: string }) {
   const budgets = useList(workspace ? "/workspaces/{workspace}/budgets" : "/budgets", {
     path: { workspace: workspace! },
   });
-  const mine = (budget: Budget) =>
-    admin || (subjects[budget.scope].includes(budget.subject) && (budget.scope === "team" || !budget.by_admin));
+  const mine = (budget: Budget) => admin || (subjects[budget.scope].includes(budget.subject) && !budget.by_admin);
   const add = (workspace ? subjects.workspace.includes(workspace) : Object.values(subjects).flat().length > 0) && (
     <Button icon={Plus} onClick={() => openDialog(<BudgetForm workspace={workspace} />)}>
       Set a budget
@@ -187,7 +186,7 @@ export function Budgets({ workspace }: { workspace?: string }) {
     >
       <Table
         label="Budgets"
-        rows={budgets}
+        rows={useWhole(budgets)}
         empty={<Empty icon={Wallet} title="No budget is set" />}
         columns={[
           {

@@ -55,11 +55,12 @@ function Breakdown({ report, by, query }: { report: Schemas["SpendReport"]; by: 
   const measure = chosen ?? (report.total.cost ? "cost" : "tokens");
   const { of, format } = MEASURES[measure];
   const daily = useWhole(useList("/spend", { query: { ...query, by: ["day", by] } }));
-  const rows = [...report.items].sort((a, b) => of(b) - of(a));
+  const rows = [...useWhole(useList("/spend", { query: { ...query, by: [by] } })).items].sort((a, b) => of(b) - of(a));
   return (
     <>
       <Section
         title="By day"
+        lead={by === "team" && "Someone in two teams counts in both, and once in the totals."}
         actions={
           <Segmented label="Measure" value={measure} onChange={choose} options={{ cost: "Cost", tokens: "Tokens" }} />
         }
@@ -134,6 +135,7 @@ function Report() {
       <div className="stack">
         <Filters />
         <div className="row">
+          <span className="muted">Group by</span>
           <Segmented label="Group by" value={by} onChange={setBy} options={GROUPS} />
           <span className="grow" />
           <a

@@ -172,7 +172,11 @@ export function TriggerForm({
           type="url"
           placeholder="None"
           defaultValue={trigger?.callback ?? ""}
-          hint="On a host that the operator allows"
+          hint={
+            trigger && !trigger.callback
+              ? "To see what signs it, then replace the secrets"
+              : "On a host that the operator allows"
+          }
         />
       </div>
     </FormDialog>

@@ -190,7 +190,7 @@ export default function Triggers() {
   return (
     <Page
       title="Triggers"
-      lead="Runs that start by themselves. Each acts for the person who made its trigger, under the same policy and budgets."
+      lead="Runs that start by themselves. Each acts for its creator, under the same policy and budgets."
     >
       <InWorkspace>
         {(workspace, picker) => (

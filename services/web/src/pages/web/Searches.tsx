@@ -78,7 +78,7 @@ export default function Searches() {
   return (
     <Page
       title="Web searches"
-      lead="Every query that left, with who approved it. A query can carry data out, so each is recorded before it is sent."
+      lead="A query can carry data out, so each is approved and recorded before it is sent."
       actions={off}
     >
       <Loaded query={status}>
