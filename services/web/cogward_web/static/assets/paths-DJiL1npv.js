@@ -1,0 +1,1 @@
+const e=s=>s.split("/").at(-1),c=s=>s.split("/").slice(0,-1).join("/"),n=(s,a)=>s?`${s.replace(/\/$/,"")}/${a}`:a,o=s=>s.replace(/((?:^workspaces|\/agents)\/[^/]+?)-[0-9a-f-]{8,}(?=\/|$)/g,"$1").replace(/^workspaces\//,"");export{c as f,n as j,e as n,o as r};
