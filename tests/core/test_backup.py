@@ -50,6 +50,22 @@ def test_a_restored_install_is_whole_verifies_and_repeats_no_open_call(backed_up
     assert {row for row in before if row[0].startswith("registry.")} <= set(read_models(fresh))
 
 
+def test_one_part_of_a_whole_backup_is_restored_alone(backed_up, fresh):
+    fresh.cli("restore", backed_up.folder / "backup.tar.gz", "--only", "files")
+
+    assert (fresh.data / "workspaces" / backed_up.kept.id / "d/kept.txt").read_text() == "kept"
+    assert {path.name for path in fresh.data.iterdir()} == {"lock", "workspaces", "undo"}
+
+
+@pytest.mark.parametrize("command", ["backup", "restore"])
+def test_a_pod_that_holds_no_files_does_not_claim_to_have_kept_them(backed_up, fresh, command):
+    fresh.config.write_text("database_url: postgresql:///none\nsandboxes: {kubernetes: {namespace: cogward}}")
+
+    done = fresh.cli(command, backed_up.folder / "backup.tar.gz", expect=2)
+
+    assert "--only files in each executor's pod" in done.stderr
+
+
 def test_a_restore_never_overwrites_an_install(backed_up):
     assert "already" in backed_up.cli("restore", backed_up.folder / "backup.tar.gz", expect=6).stderr
 

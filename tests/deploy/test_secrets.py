@@ -33,6 +33,12 @@ def test_secrets_are_made_once_and_each_folder_has_only_its_own(tmp_path):
     assert secrets("nats", COGWARD_SECRETS_DIR=str(tmp_path / "all")).stdout == now["nats/authorization.conf"]
 
 
+def test_an_owners_password_with_punctuation_is_whole_in_the_url(tmp_path):
+    secrets("generate", tmp_path, COGWARD_POSTGRES_PASSWORD="p@ss/w#rd")
+
+    assert held(tmp_path)["all/database_url"] == "postgresql://cogward:p%40ss%2Fw%23rd@postgres:5432/cogward"
+
+
 def test_the_nats_config_names_a_login_that_is_missing(tmp_path):
     done = secrets("nats", COGWARD_DATA=str(tmp_path))
 

@@ -1,5 +1,6 @@
 """What the chart renders, and what it refuses to."""
 
+import base64
 import json
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import msgspec
 import pytest
 import yaml
 
+from cogward_boundaries.redaction import MARK, redact
 from cogward_proto.subjects import SERVICES
 from cogward_settings.keys import KEYS, NATS_LOGINS, POSTGRES_LOGINS
 from cogward_settings.settings import Settings
@@ -139,6 +141,14 @@ def test_sandboxes_stay_closed_with_the_other_network_policies_off(render):
         "podSelector": {"matchLabels": {"cogward/sandbox": "cogward-sandbox"}},
         "policyTypes": ["Ingress", "Egress"],
     }
+
+
+def test_nothing_but_a_sandboxs_own_policy_can_stop_its_probe(render):
+    assert {"ports": [{"port": 8712}]} in render({})["NetworkPolicy", "executor"]["spec"]["ingress"]
+
+
+def test_the_generated_admin_token_has_the_form_that_every_service_redacts(render):
+    assert redact(base64.b64decode(render({})["Secret", "secrets"]["data"]["admin_token"]).decode()) == MARK
 
 
 def test_with_no_sandbox_nothing_has_rights_in_the_cluster(render):

@@ -42,11 +42,9 @@ spec:
       from: {{- include "cogward.peers" (list $ (list "test")) | nindent 8 }}
     {{- end }}
     {{- if and (eq $name "executor") $v.sandbox.enabled }}
-    # Open to every sandbox, so that only a sandbox's own policy can be what stops its probe.
+    # Open to all, so that only a sandbox's own policy can be what stops its probe. A selector would also
+    # stop a new pod that the plugin has not heard of, and so has not closed yet. The listener reads nothing.
     - ports: [{port: 8712}]
-      from:
-        - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ include "cogward.sandboxNamespace" $ | quote }}}}
-          podSelector: {matchLabels: {cogward/sandbox: {{ include "cogward.name" $ }}-sandbox}}
     {{- end }}
   {{- end }}
   egress:
@@ -66,7 +64,7 @@ spec:
       to: {{- include "cogward.peers" (list $ (list "gateway")) | nindent 8 }}
     {{- end }}
     {{- if and (eq $name "executor") $v.sandbox.enabled }}
-    - ports: [{port: 443}, {port: 6443}] # The API server, which some plugins match to no address.
+    - ports: [{port: 443}, {port: 6443}, {port: 8443}, {port: 16443}] # The API server, which some plugins match to no address.
     {{- end }}
     {{- with and (has $name $services) (dig "telemetry" "otlp_endpoint" "" $v.config) }}
     {{- include "cogward.toPortOf" (list . (hasPrefix "https" . | ternary 443 80)) | nindent 4 }}

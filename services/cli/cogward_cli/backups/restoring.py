@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from cogward_cli.backups import archive
+from cogward_cli.backups.parts import FOLDERS, Part, check_place
 from cogward_cli.backups.writing import KEY_NAMES, SCHEMAS, TABLES, Manifest, Schema
 from cogward_cli.embedded import logs
 from cogward_cli.embedded.postgres import private_postgres
@@ -101,10 +102,12 @@ async def _load(url: str, unpacked: Path) -> int:
         pool.terminate()
 
 
-def _destinations(settings: Settings, unpacked: Path) -> dict[Path, Path]:
+def _destinations(settings: Settings, unpacked: Path, parts: list[Part]) -> dict[Path, Path]:
     special = {"checkpoints.jsonl": settings.checkpoints_file}
     moves = {
-        path: special.get(path.name, settings.data_folder / path.name) for path in unpacked.glob("data/*")
+        path: special.get(path.name, settings.data_folder / path.name)
+        for path in unpacked.glob("data/*")
+        if ("files" if path.name in FOLDERS else "keys") in parts
     }
     if (settings.data_folder / "config.yaml").exists():
         moves.pop(unpacked / "data" / "config.yaml", None)
@@ -124,12 +127,20 @@ def _keys(settings: Settings, unpacked: Path) -> dict[str, str]:
     return {name: value for name, value in keys.items() if not settings.secret(name)}
 
 
-def restore(settings: Settings, tar: tarfile.TarFile, packed: gzip.GzipFile) -> tuple[Manifest, int]:
+def restore(
+    settings: Settings, tar: tarfile.TarFile, packed: gzip.GzipFile, only: tuple[Part, ...]
+) -> tuple[Manifest, int]:
+    """Returns the manifest of what was restored, and how many unfinished runs were ended."""
     with tempfile.TemporaryDirectory(dir=settings.data_folder, prefix="restoring-") as folder:
         unpacked, ended = Path(folder).resolve(), 0
         manifest = _unpack(tar, unpacked)
         packed.read()  # Reaching the end checks the checksum.
-        moves, keys = _destinations(settings, unpacked), _keys(settings, unpacked)
+        if absent := sorted(set(only) - set(manifest.parts)):
+            raise RefusedError("invalid", f"this backup has no {absent[0]}, only {', '.join(manifest.parts)}")
+        manifest.parts = list(only or manifest.parts)
+        check_place(settings, manifest.parts)
+        moves = _destinations(settings, unpacked, manifest.parts)
+        keys = _keys(settings, unpacked) if "keys" in manifest.parts else {}
         if "database" in manifest.parts:
             for service in SERVICES:
                 import_service(service)

@@ -5,19 +5,16 @@ import tarfile
 import tempfile
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Literal, get_args
 
 import msgspec
 
 from cogward_cli.backups.archive import add_file, add_folder
+from cogward_cli.backups.parts import FOLDERS, Part
 from cogward_log.database import Pool
 from cogward_proto.subjects import SERVICES
 from cogward_settings.keys import KEYS
 from cogward_settings.settings import Settings
 
-Part = Literal["database", "keys", "files"]
-PARTS: tuple[Part, ...] = get_args(Part)
-FOLDERS = ("workspaces", "undo")
 KEY_NAMES = [name for names in KEYS.values() for name in names]
 # In the order of their making, so that a table comes after those that it refers to.
 TABLES = """select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace

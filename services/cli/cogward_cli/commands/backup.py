@@ -11,7 +11,7 @@ import click
 
 from cogward_cli import local
 from cogward_cli.backups import writing
-from cogward_cli.backups.writing import PARTS, Part
+from cogward_cli.backups.parts import PARTS, Part, check_place, only_option
 from cogward_cli.database import on_database
 from cogward_cli.output import note
 from cogward_settings.keys import private_file
@@ -19,14 +19,10 @@ from cogward_settings.keys import private_file
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@click.option(
-    "--only",
-    type=click.Choice(PARTS),
-    multiple=True,
-    help="Just these parts, where they lie on different machines.",
-)
+@only_option
 def command(file: Path, only: tuple[Part, ...]) -> None:
     settings, parts = local.settings(), list(only or PARTS)
+    check_place(settings, parts)
     target = nullcontext(sys.stdout.buffer) if str(file) == "-" else private_file(file)
     with (
         target as out,

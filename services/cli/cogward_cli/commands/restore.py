@@ -8,6 +8,7 @@ from typing import BinaryIO
 import click
 
 from cogward_cli import local
+from cogward_cli.backups.parts import Part, only_option
 from cogward_cli.backups.restoring import restore
 from cogward_cli.embedded.folder import owning
 from cogward_cli.output import say
@@ -16,11 +17,12 @@ from cogward_proto.errors import RefusedError
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
-def command(file: BinaryIO) -> None:
+@only_option
+def command(file: BinaryIO, only: tuple[Part, ...]) -> None:
     settings = local.settings()
     try:
         with owning(settings), gzip.open(file) as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
-            manifest, ended = restore(settings, tar, packed)
+            manifest, ended = restore(settings, tar, packed, only)
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise RefusedError("invalid", f"{file.name} is not a whole Cogward backup ({error})") from None
     say(

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from urllib.parse import quote
 
 import click
 
@@ -54,7 +55,7 @@ def generate(folder: Path, postgres: str, keys: bool) -> None:
         holder: {name: ensure_secret(settings, name) for name in names}
         for holder, names in _shares(keys).items()
     }
-    url = f"postgresql://cogward:{shares['postgres'][_OWNER]}@{postgres}"
+    url = f"postgresql://cogward:{quote(shares['postgres'][_OWNER], safe='')}@{postgres}"
     shares["migrate"]["database_url"] = url
     shares |= {"all": {"database_url": url}, "nats": {"authorization.conf": _nats_config(settings)}}
     for holder, share in shares.items():
