@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -91,3 +93,16 @@ def test_a_log_line_is_json_with_its_trace_id(observed):
     lines = [json.loads(line) for line in observed.log.read_text().splitlines() if line.startswith("{")]
 
     assert uuid.UUID(observed.run["id"]).hex in {line.get("trace_id") for line in lines}
+
+
+@pytest.mark.slow
+def test_a_process_that_nats_has_turned_away_asks_to_be_restarted(start_server):
+    listen = f"127.0.0.1:{free_port()}"
+    server = start_server({"telemetry": {"listen": listen}})
+    assert httpx.get(f"http://{listen}/healthz", trust_env=False).status_code == 200
+    config = server.data / "run" / "nats.conf"
+
+    config.write_text(config.read_text().replace('"password": "', '"password": "other'))
+    os.kill(server.pid("nats"), signal.SIGHUP)
+
+    eventually(lambda: httpx.get(f"http://{listen}/healthz", trust_env=False).status_code == 503)

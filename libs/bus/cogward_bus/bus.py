@@ -67,6 +67,11 @@ class Bus:
     def connected(self) -> bool:
         return self._client.is_connected
 
+    @property
+    def given_up(self) -> bool:
+        """The client does not reconnect once the server has turned it away, as when its login is withdrawn."""
+        return self._client.is_closed
+
     async def connect(self, url: str, password: str | None, **options: Any) -> None:
         """`url` may list a cluster's servers, with commas. This waits for one, and reconnects for ever."""
         await self._client.connect(

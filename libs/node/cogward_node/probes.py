@@ -38,6 +38,8 @@ async def _measure(node: Node) -> None:
 
 def _application(nodes: Sequence[Node], expected: int) -> web.Application:
     async def healthz(_: web.Request) -> web.Response:
+        if any(node.bus.given_up for node in nodes):
+            return web.Response(text="NATS ended the connection; restart this process", status=503)
         return web.Response(text="ok")
 
     async def readyz(_: web.Request) -> web.Response:
