@@ -83,13 +83,18 @@ class Preview(Message, frozen=True, omit_defaults=True):
 OWNERS: tuple[Service, ...] = ("executor", "registry", "context", "egress")
 HOLD_SECONDS = 3  # An owner answers `running` after this long, so that a lost reply costs little.
 _WAIT = HOLD_SECONDS + 2
+_RESTART = 90  # A shard has one process, so its calls wait while it drains and is replaced.
 
 HELLO = {
-    owner: Endpoint(f"{owner}.v1.call.hello", Nothing, Process, ("runner",), "shard", 30, repeatable=True)
+    owner: Endpoint(
+        f"{owner}.v1.call.hello", Nothing, Process, ("runner",), "shard", _RESTART, repeatable=True
+    )
     for owner in OWNERS
 }
 PREVIEW = {
-    owner: Endpoint(f"{owner}.v1.call.preview", Execution, Preview, ("runner",), "shard", repeatable=True)
+    owner: Endpoint(
+        f"{owner}.v1.call.preview", Execution, Preview, ("runner",), "shard", _RESTART, repeatable=True
+    )
     for owner in OWNERS
 }
 START = {

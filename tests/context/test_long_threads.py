@@ -210,6 +210,8 @@ def test_reasoning_is_sent_back_until_something_that_it_may_quote_is_forgotten(
 
 
 @pytest.mark.slow
+@pytest.mark.alone
+@pytest.mark.timeout(600)
 def test_a_thread_on_a_real_ollama_outgrows_its_window_and_goes_on(start_server):
     if not (host := os.environ.get("OLLAMA_HOST")):
         pytest.skip("set OLLAMA_HOST to an Ollama that has the model `smol`")

@@ -19,7 +19,7 @@ from harness.model import Reply, ScriptedModel, call
 from harness.server import COGWARD
 from sandbox import test_contract
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.slow, pytest.mark.alone, pytest.mark.timeout(900)]
 WAIVED = {"sandbox": {"allowUnenforcedNetwork": True}}
 
 

@@ -324,6 +324,8 @@ def tune(workspace, **fields):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
+@pytest.mark.timeout(600)
 def test_a_real_ollama_answers(own, real_ollama):
     workspace = own.workspace(model=real_ollama["name"])
     tune(workspace, role="Answer in one short sentence.", tools=[])
@@ -333,6 +335,8 @@ def test_a_real_ollama_answers(own, real_ollama):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
+@pytest.mark.timeout(600)
 def test_a_real_ollama_calls_a_tool(own, real_ollama, served, mock):
     """So small a model needs examples, which a mock puts in the thread first."""
     workspace = served("ollama")

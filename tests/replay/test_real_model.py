@@ -8,6 +8,7 @@ from harness.replays import comparison, reread, start_replay
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 @pytest.mark.timeout(900)
 def test_a_run_is_replayed_on_a_local_model(server, workspace):
     if not (host := os.environ.get("OLLAMA_HOST")):

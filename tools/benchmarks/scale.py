@@ -25,6 +25,10 @@ _ASKED = {
     "budgets": "/budgets?limit=10",
     "teams": "/teams?limit=1",
 }
+# The filling all falls on one day. This is the worse case, in which everyone has spent on each of 30.
+_OVER_A_MONTH = """insert into runner.spend
+    select (jsonb_populate_record(s, jsonb_build_object('day', s.day - n))).*
+    from runner.spend s, generate_series(1, 29) n"""
 _ASKED_BY_ADMIN = {"users": "/users?limit=10"}
 
 
@@ -52,13 +56,26 @@ def _milliseconds(api: Api, path: str) -> float:
     return (time.perf_counter() - began) * 1000
 
 
+def _ratio(callers: list[dict[str, Api]], who: str, path: str) -> float:
+    pairs = [[_milliseconds(each[who], path) for each in callers] for _ in range(51)]
+    before, after = map(statistics.median, zip(*pairs, strict=True))
+    return after / before
+
+
 async def scale(model_url: str) -> Json:
     figures: Json = {}
     async with installed(model_url) as small, installed(model_url) as large:
         callers = [await _company(small, _TEAM_SIZE), await _company(large, 1000)]
         for who, asked in (("member", _ASKED), ("admin", _ASKED | _ASKED_BY_ADMIN)):
             for name, path in asked.items():
-                pairs = [[_milliseconds(each[who], path) for each in callers] for _ in range(101)]
-                before, after = map(statistics.median, zip(*pairs, strict=True))
-                figures |= {f"{who}_{name}_small_ms": before, f"{who}_{name}_ratio": after / before}
-    return figures | {"worst_ratio": max(value for name, value in figures.items() if name.endswith("_ratio"))}
+                figures[f"{who}_{name}_ratio"] = _ratio(callers, who, path)
+        figures["worst_ratio"] = max(figures.values())
+        for install in (small, large):
+            await install.sql(_OVER_A_MONTH)
+            await install.sql("analyze runner.spend")
+        for who in ("member", "admin"):
+            for name in (name for name in _ASKED if "spend" in name):
+                figures[f"{who}_{name}_over_a_month_ratio"] = _ratio(
+                    callers, who, f"{_ASKED[name]}&since=2000-01-01"
+                )
+    return figures

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import tempfile
 from collections.abc import Collection
 from datetime import datetime
 from subprocess import PIPE
@@ -87,15 +88,19 @@ class ContextverseStore:
         env = {name: value for name, value in os.environ.items() if not name.startswith("COGWARD_")}
         async with self._turns:
             try:
-                process = await asyncio.create_subprocess_exec(
-                    settings.contextd, *space, *arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=env
-                )
+                # Not a pipe: uvloop raises when one is written to after a quick program has ended.
+                with tempfile.TemporaryFile() as given:
+                    given.write(stdin)
+                    given.seek(0)
+                    process = await asyncio.create_subprocess_exec(
+                        settings.contextd, *space, *arguments, stdin=given, stdout=PIPE, stderr=PIPE, env=env
+                    )
             except OSError as error:
                 raise _down(
                     f"cannot start {settings.contextd} ({error.strerror}); see context.contextd"
                 ) from None
             try:
-                out, errors = await asyncio.wait_for(process.communicate(stdin), settings.timeout)
+                out, errors = await asyncio.wait_for(process.communicate(), settings.timeout)
             except TimeoutError:
                 raise _down(f"contextd did not answer in {settings.timeout:g} s") from None
             finally:
