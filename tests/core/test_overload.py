@@ -9,7 +9,6 @@ from harness.model import Reply, call
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(300)
 def test_a_busy_workspace_gets_429_and_starves_no_other(start_server, model):
     server, gate = start_server({"runs": {"active": 5}}), threading.Event()
     busy, other = server.workspace(), server.workspace()
@@ -24,7 +23,7 @@ def test_a_busy_workspace_gets_429_and_starves_no_other(start_server, model):
         assert other.run(model.script("Served."))["output"] == "Served."
     finally:
         gate.set()
-    assert eventually(lambda: server.api.wait(replies[-2].json())["status"] == "succeeded", 200)
+    assert eventually(lambda: server.api.wait(replies[-2].json())["status"] == "succeeded", 90)
 
 
 def test_a_watcher_that_never_reads_holds_up_neither_its_run_nor_others(server, workspace, model, api):

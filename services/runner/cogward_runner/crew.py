@@ -104,7 +104,6 @@ class Crew:
             self._in_workspace -= {tree.workspace: 1}
         await self._node.bus.tell(RUN_SETTLED, "run", RunRef(tree.id))
         if self._backlog:
-            self._backlog = False
             await self.claim_more()
         elif tree.ending and tree.queued.thread != tree.id:
             await self.claim_next_in(tree.queued.thread)
@@ -120,6 +119,7 @@ class Crew:
         if free > 0 and not self._leaving:
             ours = [*self.loops, *self._claiming]
             rows = await self._node.db.fetch(_CLAIMABLE, self._node.bus.process, ours, full, min(free, 256))
+            self._backlog = bool(full or rows)  # While more may wait, each run that ends looks for the next.
             await asyncio.gather(*(self.claim(row["run"], row["version"]) for row in rows))
 
     async def claim(self, run: UUID, abandoned_at: int | None = None) -> None:
