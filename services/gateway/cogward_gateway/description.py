@@ -38,6 +38,8 @@ def describe() -> Json:
             operation["responses"]["default"] = error
             operation |= {"tags": [facts["noun"]], "x-permission": facts["permission"]}
             operation["security"] = [] if facts["permission"] == "public" else [{"token": []}]
+    for schema in document["components"]["schemas"].values():
+        schema.pop("default", None)  # Litestar leaves here the default of whichever use it met first.
     document["components"]["schemas"]["Problem"] = msgspec.json.schema_components([Problem])[1]["Problem"]
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return document
