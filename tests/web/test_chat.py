@@ -79,14 +79,30 @@ def test_a_forgotten_message_leaves_the_page_and_the_prompt(bench, page, workspa
     expect(page.locator("body")).not_to_contain_text("4711")
 
 
-def test_a_fork_shows_only_what_it_inherited(bench, api, workspace, model):
-    run = workspace.run(model.script(Reply("Before.", [call("list_directory", path=".")]), "After."))
-    fork = api.post(f"/entries/{api.timeline(run, 'result')[0]['id']}/fork", {})
-    bench.open(query=f"?thread={fork['id']}")
+def test_a_fork_shows_only_what_it_inherited(bench, page, workspace, model):
+    workspace.run(model.script(Reply("Before.", [call("list_directory", path=".")]), "After."))
+    bench.open()
+    bench.log.get_by_role("button", name="list_directory").click()
+    bench.press("Fork at this result")
+    expect(bench.log).to_contain_text("forked")
     bench.send(model.script("Elsewhere."))
     expect(bench.log).to_contain_text("Elsewhere.")
     expect(bench.log).to_contain_text("Before.")
     expect(bench.log).not_to_contain_text("After.")
+
+
+def test_a_runs_file_changes_are_undone_after_their_diff(bench, page, api, workspace, model):
+    file = workspace.root / "a.txt"
+    file.write_text("As it was.\n")
+    api.approve_all(workspace.start(model.script(call("write_file", path="a.txt", content="Changed.\n"))))
+    bench.open()
+    bench.choose("Run actions", "Undo")
+    expect(page.locator("dialog[open]")).to_contain_text("As it was.")
+    assert file.read_text() == "Changed.\n"
+
+    bench.confirm("Undo")
+
+    assert file.read_text() == "As it was.\n"
 
 
 def test_hostile_output_stays_text(bench, page, workspace, model):

@@ -157,3 +157,34 @@ def test_a_panel_stays_alive_as_it_collapses_slides_floats_rolls_and_maximizes(b
     page.keyboard.press("Control+b")
     expect(bench.panel("Roster")).to_be_hidden()
     expect(role).to_have_value("not saved")
+
+
+def drag(page, x, y, to_x, to_y):
+    """In ten steps. A floating panel takes hold at the first, and follows the other nine."""
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(to_x, to_y, steps=10)
+    page.mouse.move(to_x, to_y)
+    page.mouse.up()
+
+
+def test_panels_are_moved_and_resized_by_mouse(bench, page):
+    bench.open("Converse")
+    roster = bench.panel("Roster")
+    was = roster.bounding_box()
+    drag(page, was["x"] + was["width"], 400, was["x"] + was["width"] + 100, 400)
+    assert roster.bounding_box()["width"] == pytest.approx(was["width"] + 100, abs=4)
+
+    bench.choose("Arrange Roster", "Float")
+    was = roster.bounding_box()
+    drag(page, was["x"] + 125, was["y"] - 15, was["x"] + 225, was["y"] + 35)
+    now = roster.bounding_box()
+    assert (now["x"] - was["x"], now["y"] - was["y"]) == pytest.approx((90, 45), abs=4)
+    right, bottom = now["x"] + now["width"] + 1, now["y"] + now["height"] + 1
+    drag(page, right, bottom, right + 80, bottom - 80)
+    assert roster.bounding_box()["width"] == pytest.approx(now["width"] + 72, abs=4)
+
+    tab, chat = page.locator(".dv-tab", has_text="Roster").bounding_box(), bench.panel("Chat").bounding_box()
+    drag(page, tab["x"] + 20, tab["y"] + 10, chat["x"] + chat["width"] - 60, 450)
+    expect(page.locator(".dv-resize-container")).to_have_count(0)
+    assert roster.bounding_box()["x"] > bench.panel("Chat").bounding_box()["x"]

@@ -127,3 +127,24 @@ def test_axe_finds_nothing_serious(visit, page, api, workspace, model, look, sch
     check("palette", page.locator("dialog[open]"))
     api.post(f"/runs/{run['id']}/cancel")
     assert not {name: violations for name, violations in found.items() if violations}
+
+
+def test_a_provider_that_is_typed_in_leads_to_a_first_answer(start_server, visit_as, model):
+    page = visit_as(start_server({"model": None, "workspace": None}).api).page
+    page.goto("/")
+    page.get_by_role("button", name="Add a provider").click()
+    page.get_by_label("Address").fill(model.url)
+    page.get_by_label("API key").fill("key-0123456789")
+    for button in ("Connect", "Use this model", "Open the example"):
+        page.get_by_role("button", name=button).click()
+
+    expect(page.get_by_role("log")).to_contain_text("No script.")
+
+
+def test_the_light_drifts(page):
+    page.goto("/appearance")
+    page.get_by_label("Strength").fill("1")
+    page.get_by_label("Drift slowly").check()
+
+    light = page.locator(".backdrop .light")
+    expect(light).not_to_have_css("transform", light.evaluate("light => getComputedStyle(light).transform"))

@@ -19,6 +19,7 @@ from scale import scale
 from size import size
 from soak import soak
 from streams import streams
+from workbench import workbench
 from workloads import STEPS, Json, script, w2, w4, warm_up
 
 from cogward_cli.backups.archive import add_file
@@ -194,5 +195,5 @@ async def parked(model_url: str) -> Json:
 
 FEATURES = {
     "w5": w5, "start": start, "gear": gear, "delegations": delegations, "documents": documents, "metrics": metrics,
-    "parked": parked, "streams": streams, "size": size, "scale": scale, "soak": soak,
+    "parked": parked, "streams": streams, "size": size, "scale": scale, "soak": soak, "workbench": workbench,
 }  # fmt: skip

@@ -1,4 +1,5 @@
 import { API, type Schemas } from "./client";
+import { refresh } from "./queries";
 
 export type Frame =
   | { type: "entry"; entry: Schemas["Entry"] }
@@ -33,7 +34,10 @@ export function follow(path: () => string, onFrame: (frame: Frame) => void, onOp
     };
     socket.onclose = ({ code }) => {
       const refused = code >= 4400 && code < 4429;
-      if (!over && !refused) timer = window.setTimeout(open, Math.min(10_000, 300 * 2 ** failures++));
+      if (over) return;
+      if (refused)
+        void refresh(); // The views find out why, and say so.
+      else timer = window.setTimeout(open, Math.min(10_000, 300 * 2 ** failures++));
     };
   }
 

@@ -7,6 +7,7 @@ import { ApprovalCard } from "./ApprovalCard";
 import { gistOf } from "./approvals";
 import { Arguments } from "./Arguments";
 import { Forget, Shown } from "./Forget";
+import { Fork } from "./Fork";
 import type { Call } from "./tree";
 
 // Rows leave the page as it scrolls, so what is unfolded is kept apart from them.
@@ -55,6 +56,7 @@ function Details({ call: { request, decision, answer, result, reply, notes } }: 
             <Status value={result.status!} />
             {result.untrusted && <Badge tone="warn">untrusted text</Badge>}
             <span className="grow" />
+            <Fork entry={result} what="result" />
             <Forget entry={result} what="result" />
           </div>
           {said ? <Code code={said} /> : <p className="muted">{result.forgotten ? "Forgotten." : "No output."}</p>}

@@ -13,14 +13,18 @@ export const FORGETTING =
 
 export const forgetEntry = (entry: number) => api.DELETE("/entries/{entry}", { params: { path: { entry } } });
 
-/** Offered once the entry's run has ended. */
-export function Forget({ entry, what }: { entry: Entry; what: string }) {
+/** The entries of the entry's run, once it has ended and if the reader may change the thread. */
+export function useEndedRun({ tree_id }: Entry) {
   const { transcript, mayWork } = use(Shown)!;
-  const ended = useStore(
-    transcript.store,
-    ({ trees }) => !!endingOf(trees.findLast((tree) => tree[0]!.tree_id === entry.tree_id) ?? []),
-  );
-  if (!mayWork || !ended || entry.forgotten) return null;
+  return useStore(transcript.store, ({ trees }) => {
+    const entries = trees.findLast((tree) => tree[0]!.tree_id === tree_id);
+    return mayWork && entries && endingOf(entries) ? entries : undefined;
+  });
+}
+
+export function Forget({ entry, what }: { entry: Entry; what: string }) {
+  const { transcript } = use(Shown)!;
+  if (!useEndedRun(entry) || entry.forgotten) return null;
   const forget = () => forgetEntry(entry.id).then(() => transcript.reread());
   return (
     <IconButton

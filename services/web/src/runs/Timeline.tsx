@@ -6,6 +6,7 @@ import { Badge, Button, count, duration, money, Notice, sentence, Status, Time }
 import Prose from "@/ui/Prose";
 import { CallRow } from "./CallRow";
 import { Forget, Shown } from "./Forget";
+import { Fork } from "./Fork";
 import { RunMenu } from "./RunMenu";
 import "./timeline.css";
 import type { Transcript } from "./transcript";
@@ -21,6 +22,8 @@ function Said({ entry }: { entry: Entry }) {
           <Time at={entry.at} />
         </small>
         {entry.status === "truncated" && <Badge tone="warn">cut off at the token limit</Badge>}
+        <span className="grow" />
+        <Fork entry={entry} what="message" />
         <Forget entry={entry} what="message" />
       </header>
       {entry.forgotten ? (

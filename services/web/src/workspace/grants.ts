@@ -2,6 +2,7 @@
 import { BookOpen, Bot, Brain, Cog, FileText, Globe, type LucideIcon, Plug } from "lucide-react";
 import { useMemo } from "react";
 import { api, type Schemas, useGet, useList } from "@/api";
+import { useMe } from "@/shell/session";
 import type { Activity } from "./activity";
 import { useAgents, useWorkspace } from "./current";
 
@@ -116,8 +117,10 @@ function useGears() {
   }, [workspace, gears, granted]);
 }
 
+/** A server acts with the operator's credentials, so only an admin grants one. */
 function useServers() {
-  const { id: workspace, path } = useWorkspace();
+  const { id: workspace, path, mayOwn } = useWorkspace();
+  const admin = useMe().role === "admin";
   const servers = useGet("/mcp/servers").data?.items;
   const granted = useGet("/workspaces/{workspace}/mcp", { path }).data?.items;
   return useMemo(() => {
@@ -128,21 +131,25 @@ function useServers() {
       note: "MCP server",
       icon: Plug,
       forAll: true,
-      grant: (agent) =>
-        api.POST("/workspaces/{workspace}/mcp", { params: { path: { workspace } }, body: { server, agent } }),
+      grant: admin
+        ? (agent) =>
+            api.POST("/workspaces/{workspace}/mcp", { params: { path: { workspace } }, body: { server, agent } })
+        : undefined,
       usedBy: (call) =>
         !!servers?.find(({ name }) => name === server)?.tools?.some(({ alias }) => alias === call.target),
     });
     const grantOf = ({ server, agent }: Schemas["McpGrant"]): Grant => ({
       agent,
       target: targetOf(server),
-      revoke: () =>
-        api.DELETE("/workspaces/{workspace}/mcp/{name}", {
-          params: { path: { workspace, name: server }, query: { agent } },
-        }),
+      revoke: mayOwn
+        ? () =>
+            api.DELETE("/workspaces/{workspace}/mcp/{name}", {
+              params: { path: { workspace, name: server }, query: { agent } },
+            })
+        : undefined,
     });
     return joined(servers?.map(({ name }) => targetOf(name)) ?? [], granted?.map(grantOf) ?? []);
-  }, [workspace, servers, granted]);
+  }, [workspace, admin, mayOwn, servers, granted]);
 }
 
 const SHARED: Target = {
@@ -193,7 +200,7 @@ function useWeb() {
       id: "internet",
       layer: "outward",
       label: "Internet",
-      note: on ? "Web search" : "Off in config.yaml",
+      note: on ? "Web search" : "Switched off",
       icon: Globe,
       // The fingerprint ties the grant to the agent as it is on screen.
       grant: (agent) =>

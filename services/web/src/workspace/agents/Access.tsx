@@ -93,7 +93,7 @@ export function Access({ agent }: { agent: string }) {
                 )}
               </div>
             ))}
-            {!grants.length && <small>None</small>}
+            {!grants.length && <small>{layer === "tools" ? "No gear or MCP server" : "None"}</small>}
           </div>
         );
       })}

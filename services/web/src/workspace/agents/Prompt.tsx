@@ -96,7 +96,7 @@ function PartView({ part, onEdit }: { part: Part } & Pick<Props, "onEdit">) {
       </summary>
       {open && (
         <div className="stack tight">
-          <Code code={part.text} />
+          <Code code={part.text.replace(/^\n+/, "")} />
           {mayWork && <Edits part={part} onEdit={onEdit} />}
         </div>
       )}

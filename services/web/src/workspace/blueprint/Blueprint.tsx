@@ -70,6 +70,9 @@ function Legend() {
       <small>
         <span className="dot" data-tone="warn" /> needs a person
       </small>
+      <small>
+        <i data-spare /> not granted
+      </small>
     </div>
   );
 }

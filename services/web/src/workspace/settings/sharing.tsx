@@ -1,13 +1,28 @@
 import { Users } from "lucide-react";
 import { api, type Schemas, useGet, useList } from "@/api";
-import { act, Button, Empty, FormDialog, Loaded, openDialog, Section, Select, Table, TextField } from "@/ui";
+import { useMe } from "@/shell/session";
+import {
+  act,
+  Button,
+  Empty,
+  FormDialog,
+  Loaded,
+  navigate,
+  openDialog,
+  Section,
+  Select,
+  Table,
+  TextField,
+  toast,
+} from "@/ui";
 import { useWorkspace } from "../current";
 import type { SettingsTab } from "../Settings";
 
 const LEVELS = { "": "No access", view: "May view", work: "May work" };
 
 function Sharing() {
-  const { path, mayOwn } = useWorkspace();
+  const { name, path, mayOwn } = useWorkspace();
+  const admin = useMe().role === "admin";
   const query = useGet("/workspaces/{workspace}/shares", { path });
   const teams = useList("/teams");
 
@@ -18,13 +33,17 @@ function Sharing() {
       : api.DELETE("/workspaces/{workspace}/shares/{team}", { params });
   }
 
+  async function give(user: string) {
+    await api.PUT("/workspaces/{workspace}/owner", { params: { path }, body: { user } });
+    toast(`${name} now belongs to ${user}`);
+    if (!admin) navigate("/workspaces"); // The giver may have no access left.
+  }
+
   const transfer = (
     <FormDialog
       title="Give this workspace to someone else"
       submit="Transfer"
-      onSubmit={(form) =>
-        api.PUT("/workspaces/{workspace}/owner", { params: { path }, body: { user: form.text("user") } })
-      }
+      onSubmit={(form) => give(form.text("user"))}
     >
       <TextField
         label="New owner"
