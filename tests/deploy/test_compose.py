@@ -91,6 +91,7 @@ class Stack:
 
 @pytest.fixture(scope="module")
 def engine():
+    images.cogward()  # First: its wheels are downloaded, and the engine's host may have no route out.
     with on_the_engines_host(), closing(docker.from_env()) as client:
         yield client
 
