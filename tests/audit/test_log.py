@@ -11,9 +11,10 @@ import pytest
 from cogward_log import chain, commits, records
 from cogward_log.database import open_pool
 from cogward_log.sequencer import seal
+from cogward_log.transactions import change
 from cogward_proto.callers import FIRST_ADMIN, SYSTEM, Caller
 from cogward_proto.messages import new_id
-from cogward_proto.run_events import RunFinished, RunQueued
+from cogward_proto.run_events import RunClaimed, RunFinished, RunParked, RunQueued
 from cogward_proto.workspaces import ConfigApplied
 from harness.model import call
 from harness.tables import read_models
@@ -167,4 +168,28 @@ async def test_one_trees_bad_event_fails_no_other_in_its_commit(own):
 
     assert before[0] and after[0]
     assert isinstance(bad, asyncpg.DataError)
+    await pool.close()
+
+
+async def test_a_commit_holds_only_at_the_version_and_the_revision_that_it_names(own):
+    pool, run = await open_pool(own.database_url, 2), new_id()
+    caller = Caller(
+        workspace=await pool.fetchval("select id from registry.workspaces where name = 'default'")
+    )
+    shared = commits.SharedCommits(pool)
+
+    def commit(events, version, revision=None):
+        return shared.commit(
+            commits.Head(run, caller.here, version, revision), commits.drafts(events, run, caller)
+        )
+
+    _, revision = await commit([RunQueued(thread=run, user=FIRST_ADMIN), RunClaimed(runner="old")], 0)
+    await commit([RunClaimed(runner="new"), RunParked()], 2)
+    async with change(pool, caller):
+        pass
+    finish = [RunFinished(status="cancelled")]
+
+    assert await commit(finish, 2) == (False, revision + 1)
+    assert await commit(finish, 4, revision) == (False, revision + 1)
+    assert await commit(finish, 4, revision + 1) == (True, revision + 1)
     await pool.close()

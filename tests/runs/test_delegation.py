@@ -36,6 +36,7 @@ def test_a_worker_gets_its_own_prompt_and_the_task_and_is_on_the_timeline(worksp
 def test_delegation_needs_a_wire_at_the_moment_of_the_call(workspace, model, api):
     workspace.add_agent("a")
     workspace.add_agent("b")
+    workspace.run(model.script(delegate("a", "Policy has now seen the wire.")))
     gate, task = threading.Event(), model.script("Never.")
     prompt = model.script(Reply("Asking.", [delegate("a", task)], gate=gate))
     run = workspace.start(prompt)

@@ -76,7 +76,9 @@ async def _sight(db: Db, caller: Caller) -> _Sight | None:
 def _filters(asked: Asked, sight: _Sight | None) -> Filters:
     where = Filters(*([sight.workspaces] if sight else []))
     day = "s.day + 0" if sight else "s.day"  # Few rows are in sight; the index by day would walk everyone's.
-    where.add(f"{day} >= {{}}", asked.since).add(f"{day} <= {{}}", asked.until).add("s.model = {}", asked.model)
+    where.add(f"{day} >= {{}}", asked.since).add(f"{day} <= {{}}", asked.until).add(
+        "s.model = {}", asked.model
+    )
     where.add("s.workspace = {}", asked.workspace).add("s.user_id = {}", asked.user)
     members = "s.user_id in (select user_id from gateway.memberships where team = {})"
     where.add(members, asked.team)
