@@ -112,6 +112,18 @@ def test_a_team_and_an_approval_survive_the_death_of_their_runner(split, model):
     assert (workspace.root / "a").read_text() == "x"
 
 
+def test_a_request_that_a_stopping_gateway_cuts_off_gets_503(split):
+    os.kill(split.pid("registry"), signal.SIGSTOP)
+    try:
+        threading.Timer(1, os.kill, (split.pid("gateway"), signal.SIGTERM)).start()
+        reply = split.api.http.post("/workspaces", json={"name": "late", "model": "scripted"})
+    finally:
+        os.kill(split.pid("registry"), signal.SIGCONT)
+    split.await_ready()
+
+    assert (reply.status_code, reply.json()["code"]) == (503, "unavailable")
+
+
 def test_cancel_stops_a_started_call(split, model):
     workspace, _, run = in_side_effect(split, model)
 

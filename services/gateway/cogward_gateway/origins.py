@@ -1,5 +1,6 @@
 """Refuses a foreign Host or Origin, since any web page can reach a local port, and sets safe headers."""
 
+import asyncio
 import ipaddress
 import time
 from functools import lru_cache
@@ -31,6 +32,13 @@ def _is_address(host: str) -> bool:
     return True
 
 
+async def _refuse(send: Any, status: int, detail: str) -> None:
+    await send(
+        {"type": "http.response.start", "status": status, "headers": [(b"content-type", MEDIA_TYPE.encode())]}
+    )
+    await send({"type": "http.response.body", "body": msgspec.json.encode(problem(status, detail))})
+
+
 class SameOrigin:
     """ASGI middleware. An address is always a good Host: only a name can be rebound to this machine."""
 
@@ -59,24 +67,26 @@ class SameOrigin:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": 4403})
                 return
-            await send(
-                {
-                    "type": "http.response.start",
-                    "status": 403,
-                    "headers": [(b"content-type", MEDIA_TYPE.encode())],
-                }
-            )
-            await send({"type": "http.response.body", "body": msgspec.json.encode(problem(403, refusal))})
+            await _refuse(send, 403, refusal)
             return
 
-        began = time.monotonic()
+        began, answered = time.monotonic(), scope["type"] != "http"
 
         async def send_safely(message: Any) -> None:
+            nonlocal answered
             if message["type"] == "http.response.start":
+                answered = True
                 message["headers"] = [*message["headers"], *_HEADERS]
                 if metrics.collecting:
                     route = getattr(scope.get("route_handler"), "handler_name", "none")
                     metrics.labelled(metrics.HTTP, route, message["status"]).observe(time.monotonic() - began)
             await send(message)
 
-        await self._app(scope, receive, send_safely)
+        try:
+            await self._app(scope, receive, send_safely)
+        except asyncio.CancelledError:
+            if answered:
+                raise
+            await _refuse(
+                send, 503, "the gateway stopped before this was answered; check the result, and try again"
+            )

@@ -44,7 +44,9 @@ async def _until_refused(socket: ApiSocket) -> None:
     try:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), _RECHECK)
+                # Not wait_for: it swallows a cancel that comes together with the event, and this would never end.
+                async with asyncio.timeout(_RECHECK):
+                    await changed.wait()
             changed.clear()
             await socket.route_handler.authorize_connection(socket)
     finally:

@@ -97,7 +97,8 @@ class Workbench(App[None]):
                 self._problem = error.message
             self._draw_state()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _LOOK_EVERY)
+                async with asyncio.timeout(_LOOK_EVERY):
+                    await self._changed.wait()
 
     async def _list(self, where: str, **params: object) -> list[Json]:
         page: dict[str, list[Json]] = await asyncio.to_thread(self._client.get, where, **params)
