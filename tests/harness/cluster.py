@@ -40,7 +40,8 @@ def _rig(folder, tags):
             zip(("KUBECONFIG", "PATH"), subprocess.check_output(show, text=True).splitlines(), strict=True)
         )
     finally:
-        subprocess.run([f"{folder}/cluster", "down"], check=True)
+        # It walks every cgroup of the machine, and reports failure if an unrelated one goes meanwhile.
+        subprocess.run([f"{folder}/cluster", "down"], check=False)
 
 
 @contextmanager
