@@ -40,8 +40,9 @@ def _rig(folder, tags):
             zip(("KUBECONFIG", "PATH"), subprocess.check_output(show, text=True).splitlines(), strict=True)
         )
     finally:
-        # It walks every cgroup of the machine, and reports failure if an unrelated one goes meanwhile.
-        subprocess.run([f"{folder}/cluster", "down"], check=False)
+        # It walks every cgroup of the machine and fails if an unrelated one goes meanwhile, so it gets two tries.
+        if subprocess.run([f"{folder}/cluster", "down"], check=False).returncode:
+            subprocess.run([f"{folder}/cluster", "down"], check=True)
 
 
 @contextmanager
