@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import yaml
 
 from harness.api import eventually
 from harness.model import call
@@ -147,3 +148,17 @@ def test_a_restart_writes_nothing_for_the_admin_token_and_a_rebuild_keeps_every_
     server.start()
     assert server.sql(written) == row
     server.client(secret).get("/me")
+
+
+@pytest.mark.slow
+def test_a_member_who_takes_the_name_default_does_not_get_the_configured_folder(server):
+    server.api.patch("/workspaces/default", {"name": "earlier"})
+    member = make_user(server)
+    member.post("/workspaces", {"name": "default", "model": "scripted"})
+    config = yaml.safe_load(server.config.read_text())
+    config["workspace"]["hidden"] = ["*.bak"]
+    server.config.write_text(yaml.safe_dump(config))
+    server.stop()
+    server.start()
+    assert server.api.get("/workspaces/default")["root"] is None
+    assert "config.yaml leaves it alone" in server.log.read_text()

@@ -1,6 +1,7 @@
 """config.yaml's `model` makes the workspace `default`, whose files are `workspace.root`."""
 
 import hashlib
+import logging
 
 import msgspec
 
@@ -16,7 +17,12 @@ from cogward_registry import agents, workspaces
 from cogward_registry.models import save_configured_model
 from cogward_views.agents import agents as team
 
+log = logging.getLogger(__name__)
 _NAME = "default"
+# Anyone may take the name while it is free, and must not get the operator's folder by that.
+_EXISTING = """select w.id, w.hidden, exists (select from gateway.users where id = w.owner_id and role = 'admin')
+        or (select actor is null from log.events where stream = w.id order by id limit 1) as operators
+    from registry.workspaces w where w.name = $1"""
 _LAST = "where e.stream = $1 and e.type = 'config.applied.v1' order by e.id desc limit 1"
 
 
@@ -29,11 +35,14 @@ async def apply_config(node: Node) -> None:
     digest = hashlib.sha256(msgspec.json.encode([settings.model, settings.workspace])).hexdigest()
     root, hidden = settings.workspace.root, [*DEFAULT_HIDDEN, *settings.workspace.hidden]
     async with change(node.db, SYSTEM) as tx:
-        existing = await tx.db.fetchrow("select id, hidden from registry.workspaces where name = $1", _NAME)
+        existing = await tx.db.fetchrow(_EXISTING, _NAME)
         if existing and [last.event.digest for last in await records.read(tx.db, _LAST, INSTALL)] == [digest]:
             return
-        await tx.append(ConfigApplied(digest=digest))
         await save_configured_model(tx, settings.model, model)
+        if existing and not existing["operators"]:
+            log.warning("a member made the workspace `default`, so config.yaml leaves it alone; rename it")
+            return
+        await tx.append(ConfigApplied(digest=digest))
         if existing is None:
             command = CreateWorkspace(name=_NAME, model=model, root=root, hidden=hidden)
             await workspaces.create(tx, settings, command, FIRST_ADMIN)
