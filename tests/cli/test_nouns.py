@@ -54,3 +54,13 @@ def test_a_new_link_signs_in_once(server):
     code = server.cli("link").stdout.strip().rpartition("#")[2]
     server.client(None).post("/session", {"code": code})
     server.client(None).post("/session", {"code": code}, expect=401)
+
+
+def test_a_role_file_is_read_as_saved_or_refused(server, api, workspace, tmp_path):
+    file = tmp_path / "role.md"
+    update = ("agents", "update", "orchestrator", "-w", workspace.name, "--role-file", file)
+    file.write_bytes("Réponds.\r\nMerci.".encode("utf-8-sig"))
+    assert as_json(server, *update)["role"] == "Réponds.\nMerci."
+    file.write_bytes("Réponds.".encode("cp1252"))
+    assert "not UTF-8" in server.cli(*update, expect=2).stderr
+    assert api.get(f"/workspaces/{workspace.id}/agents/orchestrator")["role"] == "Réponds.\nMerci."

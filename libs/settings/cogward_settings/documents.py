@@ -8,7 +8,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 import yaml
@@ -211,21 +211,25 @@ def parse(source: str | bytes, kind: type[T], name: str) -> Document[T]:
         raise Document(None, name, reader.lines).error(label + message, *where) from None
 
 
-def read_text(path: Path) -> str:
+def read_from(file: BinaryIO, name: str) -> str:
     """A file's text, in UTF-8 or, as Windows programs also save it, UTF-16."""
+    if len(data := file.read(MAX_YAML + 1)) > MAX_YAML:
+        raise RefusedError("too_large", f"{name} is larger than {MAX_YAML // MIB} MiB")
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_YAML + 1)
-        if len(data) > MAX_YAML:
-            raise RefusedError("too_large", f"{path} is larger than {MAX_YAML // MIB} MiB")
         return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise RefusedError("not_found", f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise RefusedError(
-            "invalid", f"{path}:{line}: this is not UTF-8 text; save the file as UTF-8"
+            "invalid", f"{name}:{line}: this is not UTF-8 text; save the file as UTF-8"
         ) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return read_from(file, str(path))
+    except OSError as error:
+        raise RefusedError("not_found", f"cannot read {path}: {error.strerror}") from None
 
 
 def load(path: Path, kind: type[T]) -> Document[T]:

@@ -1,6 +1,7 @@
 """Numbers of tokens and sums of money, as people type and read them."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -40,3 +41,8 @@ def tokens(count: int | None) -> str:
 def money(amount: float | None) -> str:
     """Two decimals, and up to six where they say something."""
     return "unknown" if amount is None else re.sub(r"0{1,4}$", "", f"{amount:,.6f}")
+
+
+def figure(key: str, gaps: str, shown: Callable[[Any], str]) -> Callable[[Any], str]:
+    """A column for a sum, which is too low where the count `gaps` is not zero."""
+    return lambda row: shown(row[key]) + (" + unknown" if row[gaps] and row[key] is not None else "")

@@ -12,6 +12,7 @@ import msgspec
 
 from cogward_cli import folder_workspaces, local
 from cogward_cli.embedded import private
+from cogward_cli.options import given
 from cogward_proto.errors import RefusedError
 from cogward_settings.settings import Settings
 
@@ -60,13 +61,17 @@ class Client:
             verify=remote,
         )
 
+    @property
+    def is_private(self) -> bool:
+        """Whether the server ends with the commands that use it."""
+        return self.install is not None and private.is_private(self.install)
+
     @contextmanager
     def stream(
         self, method: str, where: str, params: dict[str, Any] | None = None, **options: Any
     ) -> Iterator[httpx.Response]:
-        given = {name: value for name, value in (params or {}).items() if value is not None}
         try:
-            with self.http.stream(method, where, params=given, **options) as response:
+            with self.http.stream(method, where, params=given(params or {}), **options) as response:
                 if not response.is_success:
                     raise _refusal(response)
                 yield response

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cogward_cli.runs.wording import counted
 from cogward_proto.tools import Json
 
 _APART = {
@@ -10,10 +11,6 @@ _APART = {
     "redacted": "not decided again, because a rule tests an argument that was redacted",
     "outdated": "decided otherwise at the time than the policy in force would; see --against record",
 }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _ruled(ruled: Json) -> str:

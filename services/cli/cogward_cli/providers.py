@@ -1,17 +1,15 @@
 """`cogward models providers`."""
 
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
 from cogward_cli.client import connect, path
+from cogward_cli.options import given, together
 from cogward_cli.output import at_terminal, say, table
 from cogward_proto.errors import RefusedError
 from cogward_proto.models import ProviderKind
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @click.group()
@@ -19,29 +17,22 @@ def providers() -> None:
     """The servers and services that models come from."""
 
 
-def _provider_options(function: F) -> F:
-    for option in (
-        click.option("--retries", type=int, help="Further tries after a passing fault. [default: 3]"),
-        click.option("--timeout", type=float, help="Seconds to wait for a token. [default: 300]"),
-        click.option("--proxy", help="An HTTP proxy's URL; '' for none."),
-        click.option(
-            "--allow-remote/--local-only", default=None, help="Whether prompts may leave this network."
-        ),
-        click.option(
-            "--key-env", "api_key_env", metavar="NAME", help="The server's variable that holds the key."
-        ),
-        click.option(
-            "--key", is_flag=True, help="Ask for a key, or read it from standard input, and store it."
-        ),
-        click.option("--endpoint", metavar="URL", help="[default: the kind's usual address]"),
-    ):
-        function = option(function)
-    return function
+_provider_options = together(
+    click.option("--endpoint", metavar="URL", help="[default: the kind's usual address]"),
+    click.option("--key", is_flag=True, help="Ask for a key, or read it from standard input, and store it."),
+    click.option(
+        "--key-env", "api_key_env", metavar="NAME", help="The server's variable that holds the key."
+    ),
+    click.option("--allow-remote/--local-only", default=None, help="Whether prompts may leave this network."),
+    click.option("--proxy", help="An HTTP proxy's URL; '' for none."),
+    click.option("--timeout", type=float, help="Seconds to wait for a token. [default: 300]"),
+    click.option("--retries", type=int, help="Further tries after a passing fault. [default: 3]"),
+)
 
 
 def _fields(key: bool, options: dict[str, Any]) -> dict[str, Any]:
     """A key is never an argument, which other users of the machine could see."""
-    fields = {name: value for name, value in options.items() if value is not None}
+    fields = given(options)
     if key:
         fields["api_key"] = (
             click.prompt("Key", hide_input=True, err=True) if at_terminal() else sys.stdin.read()

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 import click
 
-from cogward_cli.amounts import money, tokens
+from cogward_cli.amounts import figure, money, tokens
 from cogward_cli.client import Client, path
 from cogward_cli.main import OPTIONS
 from cogward_cli.output import Column, print_json, safe, say, table
@@ -18,18 +18,12 @@ _MOST_LINES = 12  # Of one reply or call. --json has all of it.
 _FORGOTTEN = "(forgotten)"
 
 
-def _figure(key: str, gaps: str, shown: Callable[..., str]) -> Callable[[Json], str]:
-    return lambda effort: (
-        shown(effort[key]) + (" + unknown" if effort[gaps] and effort[key] is not None else "")
-    )
-
-
 _FIGURES: dict[str, Callable[[Json], str]] = {
     "model calls": lambda effort: tokens(effort["model_calls"]),
     "tool calls": lambda effort: tokens(effort["tool_calls"]),
-    "input": _figure("input_tokens", "unreported_calls", tokens),
-    "output": _figure("output_tokens", "unreported_calls", tokens),
-    "cost": _figure("cost", "unpriced_calls", money),
+    "input": figure("input_tokens", "unreported_calls", tokens),
+    "output": figure("output_tokens", "unreported_calls", tokens),
+    "cost": figure("cost", "unpriced_calls", money),
     "model time": lambda effort: duration(effort["model_ms"]),
 }
 

@@ -12,14 +12,16 @@ from cogward_proto.errors import Code, RefusedError
 _CODES: dict[int, Code] = {4400: "invalid", 4401: "unauthenticated", 4403: "forbidden", 4404: "not_found"}
 
 
-@contextmanager
-def socket_to(client: Client, where: str) -> Iterator[ClientConnection]:
+def open_socket(client: Client, where: str) -> ClientConnection:
     url = f"ws{client.url.removeprefix('http')}/api/v1{where}"
     proxy = url.startswith("wss:") or None
+    return connect(url, additional_headers=client.headers, proxy=proxy, max_size=None, close_timeout=1)
+
+
+@contextmanager
+def socket_to(client: Client, where: str) -> Iterator[ClientConnection]:
     try:
-        with connect(
-            url, additional_headers=client.headers, proxy=proxy, max_size=None, close_timeout=1
-        ) as socket:
+        with open_socket(client, where) as socket:
             yield socket
     except ConnectionClosed as closed:
         code, reason = (closed.rcvd.code, closed.rcvd.reason) if closed.rcvd else (0, "")

@@ -1,9 +1,10 @@
-"""A document's text, to and from files and terminals."""
+"""Text that people give in files and arguments, and get back."""
 
 import sys
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
+import msgspec
 
 from cogward_cli.main import OPTIONS
 from cogward_cli.output import print_json, safe
@@ -30,3 +31,16 @@ def show_text(found: Json, key: str = "text") -> None:
         click.echo(safe(found[key]).removesuffix("\n"))
     else:
         sys.stdout.buffer.write(found[key].encode())
+
+
+def role_in(role: str | None, file: BinaryIO | None) -> str | None:
+    if file and role is not None:
+        raise click.UsageError("give --role or --role-file, not both")
+    return text_in(file) if file else role
+
+
+def json_object(text: str, what: str) -> Json:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise RefusedError("invalid", f"{what} must be one JSON object: {error}") from None

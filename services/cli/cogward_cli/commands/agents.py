@@ -1,39 +1,34 @@
 """List, create, change and delete a workspace's agents."""
 
-from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import click
 
 from cogward_cli.client import connect, path, workspace_option
+from cogward_cli.options import given, together
 from cogward_cli.output import say, table
+from cogward_cli.texts import role_in
 from cogward_proto.tools import Json
 
 _SAMPLING = {"temperature": float, "top_p": float, "top_k": int, "max_tokens": int, "seed": int}
 
 
-def _agent_options(function: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        workspace_option,
-        click.option("--role", help="What it is told that it is, and does."),
-        click.option("--role-file", type=click.File("rb"), help="The same, from a file."),
-        click.option("--model", help="A name from `cogward models list`."),
-        click.option(
-            "--tool", "tools", multiple=True, metavar="GLOB", help="Offer it only these tools; '*' for all."
-        ),
-        *(click.option(f"--{name.replace('_', '-')}", type=kind) for name, kind in _SAMPLING.items()),
-    ]
-    for option in reversed(options):
-        function = option(function)
-    return function
+_agent_options = together(
+    workspace_option,
+    click.option("--role", help="What it is told that it is, and does."),
+    click.option("--role-file", type=click.File("rb"), help="The same, from a file."),
+    click.option("--model", help="A name from `cogward models list`."),
+    click.option(
+        "--tool", "tools", multiple=True, metavar="GLOB", help="Offer it only these tools; '*' for all."
+    ),
+    *(click.option(f"--{name.replace('_', '-')}", type=kind) for name, kind in _SAMPLING.items()),
+)
 
 
-def _fields(role_file: BinaryIO | None, tools: tuple[str, ...], **options: Any) -> Json:
-    fields = {name: value for name, value in options.items() if value is not None}
+def _fields(role: str | None, role_file: BinaryIO | None, tools: tuple[str, ...], **options: Any) -> Json:
+    fields = given(options | {"role": role_in(role, role_file)})
     if sampling := {name: fields.pop(name) for name in _SAMPLING if name in fields}:
         fields["sampling"] = sampling
-    if role_file:
-        fields["role"] = role_file.read().decode("utf-8-sig", "replace")
     globs = [glob.strip() for given in tools for glob in given.split(",")]
     return fields | ({"tools": None if globs == ["*"] else globs} if globs else {})
 

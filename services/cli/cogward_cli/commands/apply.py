@@ -6,19 +6,9 @@ import click
 
 from cogward_cli.client import connect
 from cogward_cli.output import at_terminal, confirm, say, yes_option
-from cogward_proto.errors import RefusedError
-from cogward_proto.limits import MAX_YAML, MIB
+from cogward_settings.documents import read_from
 
 _SIGNS = {"add": "+", "change": "~", "remove": "-"}
-
-
-def _text(file: BinaryIO) -> str:
-    if len(data := file.read(MAX_YAML + 1)) > MAX_YAML:
-        raise RefusedError("too_large", f"{file.name} is larger than {MAX_YAML // MIB} MiB")
-    try:
-        return data.decode()
-    except UnicodeError:
-        raise RefusedError("invalid", f"{file.name} is not UTF-8 text; save it as UTF-8") from None
 
 
 def _show(change: Any) -> None:
@@ -34,7 +24,10 @@ def _show(change: Any) -> None:
 @click.option("--dry-run", is_flag=True, help="Show the plan and change nothing.")
 @yes_option
 def command(file: BinaryIO, workspace: str | None, dry_run: bool, yes: bool) -> None:
-    body, client = {"text": _text(file), "file": file.name[-200:], "workspace": workspace}, connect()
+    body, client = (
+        {"text": read_from(file, file.name), "file": file.name[-200:], "workspace": workspace},
+        connect(),
+    )
     plan = client.post("/apply", body | {"dry_run": True})
     for change in plan["changes"]:
         _show(change)
@@ -45,7 +38,7 @@ def command(file: BinaryIO, workspace: str | None, dry_run: bool, yes: bool) -> 
         )
         return
     if any((change["action"], change["kind"]) == ("remove", "agent") for change in plan["changes"]):
-        confirm("Apply this, and erase the memory of the agents that it removes?", yes)
+        confirm("Apply this, and delete the agents that it removes?", yes)
     elif at_terminal():
         confirm("Apply this?", yes)
     say(f"Applied to {plan['workspace']}.", client.post("/apply", body | {"digest": plan["digest"]}))

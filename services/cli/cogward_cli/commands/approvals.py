@@ -5,8 +5,8 @@ from itertools import islice
 import click
 
 from cogward_cli.client import Client, connect, path
-from cogward_cli.embedded import private
 from cogward_cli.main import OPTIONS
+from cogward_cli.options import listing_group
 from cogward_cli.output import at_terminal, print_json, say, table, when
 from cogward_cli.runs import asking, wording
 from cogward_cli.runs.following import Follower, conclude
@@ -16,11 +16,7 @@ _which_approval = click.argument("approval", type=click.UUID)
 _note_option = click.option("--note", default="", help="Why. The agent is told.")
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
-    if context.invoked_subcommand is None:
-        context.invoke(list_)
+command = listing_group()
 
 
 @command.command("list")
@@ -53,7 +49,7 @@ def show(approval: object) -> None:
 
 def _cursor_to_go_on_from(client: Client, run: str) -> int | None:
     """A private server ends with this command, so the command stays with the run. Any other carries on by itself."""
-    if client.install and private.is_private(client.install):
+    if client.is_private:
         return max(int(entry["id"]) for entry in client.items(path("runs", run, "timeline")))
     return None
 

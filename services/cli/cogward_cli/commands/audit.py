@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -15,12 +14,13 @@ import msgspec
 from cogward_cli import local
 from cogward_cli.client import Client, connect, path
 from cogward_cli.main import FAILED
+from cogward_cli.options import together
 from cogward_cli.output import say, table
 from cogward_proto.audit import Checkpoint, Verification
 from cogward_proto.errors import RefusedError
 
 _MOMENT = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"])
-_FILTERS = (
+_filtered = together(
     click.option("-w", "--workspace", help="Its name, or its id if it has been deleted."),
     click.option("--run", "run_id", type=click.UUID),
     click.option("--actor", help="A person's name or id."),
@@ -30,12 +30,6 @@ _FILTERS = (
     click.option("--since", type=_MOMENT, metavar="TIME", help="Such as 2027-01-31T09:00, in local time."),
     click.option("--until", type=_MOMENT, metavar="TIME"),
 )
-
-
-def _filtered(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_FILTERS):
-        function = option(function)
-    return function
 
 
 def _id_of(client: Client, noun: str, reference: str | None) -> str | None:

@@ -2,23 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
 from cogward_cli import amounts
 from cogward_cli.client import connect, path
+from cogward_cli.options import listing_group, together
 from cogward_cli.output import say, table
 from cogward_proto.budgets import BudgetPeriod
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-@click.group(invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
-    if context.invoked_subcommand is None:
-        context.invoke(list_)
+command = listing_group()
 
 
 def _share(unit: str, shown: Callable[[Any], str], budget: Any) -> str | None:
@@ -33,15 +27,12 @@ def _show(budgets: list[Any]) -> None:
     table(budgets, {"for": "scope", "name": "subject", "per": "period", "tokens": tokens, "money": money})
 
 
-def _naming_a_budget(function: F) -> F:
-    for option in (
-        click.option("--per", type=click.Choice(get_args(BudgetPeriod)), required=True),
-        click.option("--team"),
-        click.option("--user"),
-        click.option("-w", "--workspace"),
-    ):
-        function = option(function)
-    return function
+_naming_a_budget = together(
+    click.option("-w", "--workspace"),
+    click.option("--user"),
+    click.option("--team"),
+    click.option("--per", type=click.Choice(get_args(BudgetPeriod)), required=True),
+)
 
 
 def _address(per: str, subjects: dict[str, str | None]) -> str:

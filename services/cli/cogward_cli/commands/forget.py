@@ -4,8 +4,8 @@ import click
 
 from cogward_cli.client import connect, path, workspace_option
 from cogward_cli.output import confirm, say, yes_option
+from cogward_cli.runs.threads import find_thread
 from cogward_cli.runs.wording import counted
-from cogward_proto.errors import RefusedError
 
 
 @click.command()
@@ -19,12 +19,7 @@ def command(entries: tuple[int, ...], thread: str | None, workspace: str, yes: b
         raise click.UsageError("give either entries or --thread")
     client, doomed = connect(), [path("entries", entry) for entry in entries]
     if thread:
-        threads = client.items(path("workspaces", workspace, "threads"))
-        if (found := next((t for t in threads if thread in (t["id"], t["name"])), None)) is None:
-            raise RefusedError(
-                "not_found", f"{workspace} has no thread {thread!r}; see `cogward threads list`"
-            )
-        doomed = [path("threads", found["id"])]
+        doomed = [path("threads", find_thread(client, workspace, thread)["id"])]
     confirm(f"Erase {f'the thread {thread}' if thread else 'this text'} and every copy of it, for good?", yes)
     erased = sum(client.delete(where)["entries"] for where in doomed)
     say(

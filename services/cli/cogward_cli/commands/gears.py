@@ -11,17 +11,10 @@ from cogward_cli.gear_files import source_of
 from cogward_cli.main import FAILED, OPTIONS
 from cogward_cli.output import Column, note, print_json, safe, say, table, when
 from cogward_cli.sockets import socket_to
-from cogward_proto.errors import RefusedError
+from cogward_cli.texts import json_object, text_in
 from cogward_proto.tools import Json
 
 _version_option = click.option("--version", "version", type=int, help="[default: the latest]")
-
-
-def _json(text: str | bytes, what: str) -> Any:
-    try:
-        return msgspec.json.decode((text.decode("utf-8-sig") if isinstance(text, bytes) else text), type=dict)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise RefusedError("invalid", f"{what} must be one JSON object: {error}") from None
 
 
 def _say_state(gear: Json) -> None:
@@ -70,7 +63,7 @@ def list_(words: str | None, status: str | None, tag: str | None) -> None:
 def add(name: str, source: Path, runtime: str | None, entry: str | None, revise: bool, **given: Any) -> None:
     """Add the file or folder SOURCE to the catalog, pending."""
     client = connect()
-    given["schema"] = given["schema"] and _json(given["schema"].read(), "the schema")
+    given["schema"] = given["schema"] and json_object(text_in(given["schema"]), "the schema")
     body = source_of(source, entry, runtime) | {key: value for key, value in given.items() if value}
     if revise:
         kept = _review(client, name, None)
@@ -146,7 +139,7 @@ def dry_run(name: str, arguments: str, workspace: str, **more: object) -> int:
     client, result = connect(), {}
     client.get(path("workspaces", workspace))  # A request explains a refusal better than a socket can.
     with socket_to(client, path("workspaces", workspace, "gears", name, "dry-run")) as socket:
-        socket.send(msgspec.json.encode(more | {"arguments": _json(arguments, "ARGUMENTS")}).decode())
+        socket.send(msgspec.json.encode(more | {"arguments": json_object(arguments, "ARGUMENTS")}).decode())
         for frame in map(msgspec.json.decode, socket):
             if frame["type"] == "text" and not OPTIONS.json:
                 click.echo(safe(frame["text"]), nl=False, err=frame["channel"] == "stderr")

@@ -1,23 +1,16 @@
 """Add, price and test models and their providers."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from cogward_cli.amounts import MONEY, TOKENS, money
 from cogward_cli.client import connect, path
+from cogward_cli.options import given, listing_group, together
 from cogward_cli.output import say, table
 from cogward_cli.providers import providers, report_test
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-@click.group(invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
-    if context.invoked_subcommand is None:
-        context.invoke(list_)
+command = listing_group()
 
 
 command.add_command(providers)
@@ -39,9 +32,10 @@ def list_() -> None:
     )
 
 
-def _size_options(function: F) -> F:
-    output = click.option("--max-output", type=TOKENS, help="The longest reply, for agents that set none.")
-    return click.option("--window", type=TOKENS, help="The context window.")(output(function))
+_size_options = together(
+    click.option("--window", type=TOKENS, help="The context window."),
+    click.option("--max-output", type=TOKENS, help="The longest reply, for agents that set none."),
+)
 
 
 @command.command()
@@ -62,8 +56,7 @@ def add(**fields: Any) -> None:
 @_size_options
 def set_(name: str, **fields: Any) -> None:
     """Change a model."""
-    changes = {field: value for field, value in fields.items() if value is not None}
-    say(f"Saved {name}.", connect().patch(path("models", name), changes))
+    say(f"Saved {name}.", connect().patch(path("models", name), given(fields)))
 
 
 @command.command()

@@ -13,7 +13,7 @@ from cogward_cli import local, policy_reports
 from cogward_cli.client import connect, find_server, path
 from cogward_cli.main import EXIT_CODES, FAILED, OPTIONS
 from cogward_cli.output import Column, note, say, table, when
-from cogward_cli.policy_reports import counted
+from cogward_cli.runs.wording import counted
 from cogward_policy import examples
 from cogward_policy.rules.evaluator import Policies
 from cogward_policy.rules.reading import default_text, read

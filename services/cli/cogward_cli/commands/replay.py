@@ -1,17 +1,16 @@
 """Do recorded runs again on another model or role, with no side effects."""
 
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from uuid import UUID
 
 import click
 
 from cogward_cli.client import Client, connect, path
-from cogward_cli.embedded import private
 from cogward_cli.folder_workspaces import usual_workspace
 from cogward_cli.main import CANCELLED, FAILED
 from cogward_cli.output import note, say
 from cogward_cli.replay_reports import show_replay
-from cogward_cli.texts import text_in
+from cogward_cli.texts import role_in
 from cogward_proto.errors import RefusedError
 from cogward_proto.tools import Json
 
@@ -40,7 +39,7 @@ def _follow(client: Client, where: str, replay: Json) -> Json:
 @click.option("--detach", is_flag=True, help="Print the replay's id, and leave it running.")
 @click.option("-w", "--workspace", envvar="COGWARD_WORKSPACE", help="Its name or id; not needed with RUNS.")
 def command(
-    runs: tuple[UUID, ...], role_file: BinaryIO | None, detach: bool, workspace: str | None, **asked: object
+    runs: tuple[UUID, ...], role_file: BinaryIO | None, detach: bool, workspace: str | None, **asked: Any
 ) -> int:
     """Do recorded runs again on another model or role, and compare the two.
 
@@ -48,12 +47,10 @@ def command(
     """
     if runs and asked["last"]:
         raise click.UsageError("give RUNS or --last, not both")
-    if role_file and asked["role"] is not None:
-        raise click.UsageError("give --role or --role-file, not both")
     asked |= {"runs": runs} if runs else {"last": asked["last"] or 1}
-    asked |= {"role": text_in(role_file)} if role_file else {}
+    asked["role"] = role_in(asked["role"], role_file)
     client = connect()
-    if detach and client.install and private.is_private(client.install):
+    if detach and client.is_private:
         raise RefusedError(
             "invalid", "--detach needs a server that stays; start `cogward up`, or leave it out"
         )

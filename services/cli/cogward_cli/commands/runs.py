@@ -4,17 +4,16 @@ from itertools import islice
 from typing import get_args
 
 import click
-import msgspec
 
 from cogward_cli.client import Client, connect, path
 from cogward_cli.main import OPTIONS
+from cogward_cli.options import listing_group
 from cogward_cli.output import print_json, say, table, when
 from cogward_cli.runs import wording
 from cogward_cli.runs.following import Follower, conclude
-from cogward_cli.runs.transcript import Transcript
+from cogward_cli.runs.transcript import show_past
 from cogward_proto.errors import RefusedError
 from cogward_proto.run_events import Ending
-from cogward_proto.timeline import Entry
 from cogward_proto.tools import Json
 
 _STATUSES = ("queued", "running", "waiting", *get_args(Ending))
@@ -28,11 +27,7 @@ def _find(client: Client, run: object) -> Json:
     return found
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
-    if context.invoked_subcommand is None:
-        context.invoke(list_)
+command = listing_group()
 
 
 @command.command("list")
@@ -61,9 +56,7 @@ def show(run: object) -> None:
         print_json(found | {"timeline": entries})
         return
     say(f"Run {found['id']} in {found['workspace']}, {when(found['created_at'])}\n")
-    transcript = Transcript(steps_to_stderr=False, question=True)
-    for entry in msgspec.convert(entries, list[Entry]):
-        transcript.show(entry)
+    show_past(entries)
     error = f": {found['error']}" if found["error"] else ""
     say(f"\n{found['status'].capitalize()}{error} · {wording.spent(found['usage'])}")
 

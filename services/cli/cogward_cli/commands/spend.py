@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from cogward_cli.amounts import money, tokens
+from cogward_cli.amounts import figure, money, tokens
 from cogward_cli.client import connect
 from cogward_cli.main import OPTIONS
 from cogward_cli.output import Column, print_json, safe, say, table
@@ -21,17 +21,13 @@ def _label(key: str, row: Any) -> str:
     return "(none)" if key == "team" else "(hidden)"
 
 
-def _figure(key: str, gaps: str, shown: Callable[[Any], str], row: Any) -> str:
-    return shown(row[key]) + (" + unknown" if row[gaps] and row[key] is not None else "")
-
-
 _FIGURES: dict[str, Callable[[Any], str]] = {
     "calls": lambda row: tokens(row["calls"]),
-    "input": partial(_figure, "input_tokens", "unreported_calls", tokens),
+    "input": figure("input_tokens", "unreported_calls", tokens),
     "of it cached": lambda row: tokens(row["cached_tokens"]),
     "cache writes": lambda row: tokens(row["cache_write_tokens"]),
-    "output": partial(_figure, "output_tokens", "unreported_calls", tokens),
-    "cost": partial(_figure, "cost", "unpriced_calls", money),
+    "output": figure("output_tokens", "unreported_calls", tokens),
+    "cost": figure("cost", "unpriced_calls", money),
 }
 
 

@@ -3,14 +3,12 @@
 from itertools import islice
 
 import click
-import msgspec
 
 from cogward_cli.client import connect, path, workspace_option
 from cogward_cli.main import OPTIONS
 from cogward_cli.output import print_json, table, when
-from cogward_cli.runs.transcript import Transcript
-from cogward_proto.errors import RefusedError
-from cogward_proto.timeline import Entry
+from cogward_cli.runs.threads import find_thread
+from cogward_cli.runs.transcript import show_past
 
 
 @click.group()
@@ -39,13 +37,9 @@ def list_(workspace: str, limit: int) -> None:
 def show(thread: str, workspace: str, runs: int) -> None:
     """A thread's messages and steps, by its name or id."""
     client = connect()
-    threads = client.items(path("workspaces", workspace, "threads"))
-    if (found := next((t for t in threads if thread in (t["id"], t["name"])), None)) is None:
-        raise RefusedError("not_found", f"{workspace} has no thread {thread!r}; see `cogward threads list`")
+    found = find_thread(client, workspace, thread)
     entries = client.get(path("threads", found["id"], "timeline"), limit=runs)["items"]
     if OPTIONS.json:
         print_json(found | {"timeline": entries})
         return
-    transcript = Transcript(steps_to_stderr=False, question=True)
-    for entry in msgspec.convert(entries, list[Entry]):
-        transcript.show(entry)
+    show_past(entries)

@@ -1,20 +1,16 @@
 """Start runs on a schedule or from a webhook."""
 
-from collections.abc import Callable
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import click
-import msgspec
 
 from cogward_cli.client import connect, path, workspace_option
-from cogward_cli.embedded import private
+from cogward_cli.options import given, together
 from cogward_cli.output import confirm, say, table, when, yes_option
 from cogward_cli.runs.following import Follower, conclude
-from cogward_cli.texts import text_in
-from cogward_proto.errors import RefusedError
+from cogward_cli.texts import json_object, text_in
 from cogward_proto.tools import Json
 
-F = TypeVar("F", bound=Callable[..., Any])
 _CLEARABLE = ("thread", "callback")
 
 
@@ -23,8 +19,7 @@ def command() -> None:
     pass
 
 
-def _one(function: F) -> F:
-    return click.argument("name")(workspace_option(function))
+_one = together(click.argument("name"), workspace_option)
 
 
 def _at(workspace: str, *parts: str) -> str:
@@ -32,39 +27,25 @@ def _at(workspace: str, *parts: str) -> str:
 
 
 def _schema(_: click.Context, __: click.Parameter, file: BinaryIO | None) -> Json | None:
-    try:
-        return None if file is None else msgspec.json.decode(text_in(file), type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise RefusedError("invalid", f"--schema needs a file with a JSON Schema: {error}") from None
+    return None if file is None else json_object(text_in(file), "the file for --schema")
 
 
-def _terms(function: F) -> F:
-    for option in (
-        click.option(
-            "--answers/--no-answers", default=None, help="Let a webhook's sender wait for the answer."
-        ),
-        click.option("--per-minute", type=int, help="Deliveries that a webhook takes. [default: 60]"),
-        click.option(
-            "--schema", "input_schema", type=click.File("rb"), callback=_schema, help="For a webhook's body."
-        ),
-        click.option(
-            "--catch-up/--no-catch-up", default=None, help="Fire once after a downtime. [default: yes]"
-        ),
-        click.option("--timezone", help="Of the schedule, such as Europe/Berlin. [default: UTC]"),
-        click.option("--cron", help="Five fields, such as '30 9 * * MON-FRI', or @daily."),
-        click.option("--callback", metavar="URL", help="Told how each run ended; '' for none."),
-        click.option("--thread", help="Run in this thread; '' for a new one each time."),
-    ):
-        function = option(function)
-    return function
+_terms = together(
+    click.option("--thread", help="Run in this thread; '' for a new one each time."),
+    click.option("--callback", metavar="URL", help="Told how each run ended; '' for none."),
+    click.option("--cron", help="Five fields, such as '30 9 * * MON-FRI', or @daily."),
+    click.option("--timezone", help="Of the schedule, such as Europe/Berlin. [default: UTC]"),
+    click.option("--catch-up/--no-catch-up", default=None, help="Fire once after a downtime. [default: yes]"),
+    click.option(
+        "--schema", "input_schema", type=click.File("rb"), callback=_schema, help="For a webhook's body."
+    ),
+    click.option("--per-minute", type=int, help="Deliveries that a webhook takes. [default: 60]"),
+    click.option("--answers/--no-answers", default=None, help="Let a webhook's sender wait for the answer."),
+)
 
 
 def _given(options: Json) -> Json:
-    return {
-        name: (value or None) if name in _CLEARABLE else value
-        for name, value in options.items()
-        if value is not None
-    }
+    return {name: (value or None) if name in _CLEARABLE else value for name, value in given(options).items()}
 
 
 def _fires(trigger: Json) -> str:
@@ -166,7 +147,7 @@ def fire(workspace: str, name: str) -> int:
     """Start a schedule's run now. With no server running, stay with it."""
     client = connect()
     run = client.post(_at(workspace, name, "firings"))
-    if client.install and private.is_private(client.install):
+    if client.is_private:
         return conclude(client, Follower(client, run["id"]).follow())
     say(f"Started run {run['id']}.", run)
     return 0

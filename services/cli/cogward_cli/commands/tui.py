@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from cogward_cli.embedded import private
 from cogward_cli.output import at_terminal, note
 from cogward_cli.runs import place
 from cogward_proto.errors import RefusedError
@@ -22,6 +21,6 @@ def command(workspace: str | None, folder: Path | None) -> int:
     client, here = place.enter(workspace, folder)
     app = Workbench(client, here)
     app.run()
-    if app.conversation.unfinished and client.install and private.is_private(client.install):
+    if app.conversation.unfinished and client.is_private:
         note("A run is unfinished. It goes on when Cogward next starts, as with `cogward runs watch`.")
     return app.return_code or 0

@@ -5,6 +5,7 @@ from typing import Any, get_args
 import click
 
 from cogward_cli.client import connect, path
+from cogward_cli.options import given
 from cogward_cli.output import confirm, say, table, yes_option
 from cogward_cli.passwords import read_password
 from cogward_proto.callers import Role
@@ -69,9 +70,7 @@ def add(name: str, role: str, teams: tuple[str, ...], password: bool) -> None:
 @click.option("--disable/--enable", "disabled", default=None, help="A disabled user can do nothing.")
 def set_(user: str, **changes: object) -> None:
     """Change a user's name or role, or disable them."""
-    saved = connect().patch(
-        path("users", user), {key: value for key, value in changes.items() if value is not None}
-    )
+    saved = connect().patch(path("users", user), given(changes))
     say(f"{saved['name']}: {saved['role']}{', disabled' if saved['disabled'] else ''}.", saved)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from cogward_cli.client import connect, path
+from cogward_cli.options import given
 from cogward_cli.output import confirm, say, table, yes_option
 from cogward_cli.runs.local_model import some_model
 from cogward_proto.tools import Json
@@ -16,7 +17,7 @@ _root_option = click.option(
 
 def _given(root: str | None, **fields: object) -> Json:
     fields["root"] = root and str(Path(root).expanduser().absolute())
-    return {name: value for name, value in fields.items() if value is not None}
+    return given(fields)
 
 
 @click.group()

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import msgspec
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import connect
 
 from cogward_cli.client import Client, path
+from cogward_cli.sockets import open_socket
 from cogward_proto.errors import RefusedError
 from cogward_proto.timeline import EndFrame, Entry, EntryFrame, Frame, TextFrame
 
@@ -17,11 +17,7 @@ _GIVE_UP_AFTER = 60
 
 
 def _one_connection(client: Client, run: str, after: int) -> Iterator[Frame | None]:
-    url = f"ws{client.url.removeprefix('http')}/api/v1{path('runs', run, 'stream')}?after={after}"
-    proxy = url.startswith("wss:") or None
-    with connect(
-        url, additional_headers=client.headers, proxy=proxy, max_size=None, close_timeout=1
-    ) as socket:
+    with open_socket(client, f"{path('runs', run, 'stream')}?after={after}") as socket:
         while True:
             try:
                 yield _decode(socket.recv(_QUIET))

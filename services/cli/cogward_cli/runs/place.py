@@ -12,7 +12,6 @@ import msgspec
 
 from cogward_cli import folder_workspaces, local
 from cogward_cli.client import Client, connect, find_server, path
-from cogward_cli.embedded import private
 from cogward_cli.main import OPTIONS
 from cogward_cli.runs.local_model import some_model
 from cogward_proto.callers import FIRST_ADMIN, Caller
@@ -145,7 +144,7 @@ def enter(workspace: str | None, folder: Path | None) -> tuple[Client, Json]:
         _check_config(client.install)
     if workspace:
         return client, client.get(path("workspaces", workspace))
-    if folder is None and (client.install is None or not private.is_private(client.install)):
+    if folder is None and not client.is_private:
         if default := find(client, "default"):
             return client, default
         if client.install is None:

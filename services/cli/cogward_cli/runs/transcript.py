@@ -3,10 +3,12 @@
 from uuid import UUID
 
 import click
+import msgspec
 
 from cogward_cli.output import safe
 from cogward_cli.runs import wording
 from cogward_proto.timeline import Entry, TextFrame
+from cogward_proto.tools import Json
 
 _COLOURS = {"ALLOW": "green", "PROMPT": "yellow", "DENY": "red"}
 
@@ -101,3 +103,10 @@ class Transcript:
             entry, action.ljust(6), _COLOURS[action], what.strip(), "approved" if entry.approval_id else why
         )
         self._last_call = entry.call_id
+
+
+def show_past(entries: list[Json]) -> None:
+    """A timeline that is the command's result, so all of it goes to standard output."""
+    transcript = Transcript(steps_to_stderr=False, question=True)
+    for entry in msgspec.convert(entries, list[Entry]):
+        transcript.show(entry)
