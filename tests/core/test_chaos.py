@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -29,11 +30,18 @@ def test_every_promise_holds_under_faults():
     report = chaos("--faults", "15", "--clients", "4")
 
     assert report["violations"] == []
-    assert report["side_effects"] > 0
+    assert sum(report["faults"].values()) == 15
 
 
-def test_the_checker_catches_a_planted_fault():
-    assert any(
-        "started 2 times" in found
-        for found in chaos("--faults", "0", "--clients", "2", "--plant")["violations"]
-    )
+def test_the_checker_catches_planted_faults():
+    found = "\n".join(chaos("--faults", "0", "--clients", "4", "--plant")["violations"])
+
+    for sign in (
+        "the command .* started 2 times",
+        "the gear .* started 2 times",
+        "ran with no approval",
+        "ran after its revocation",
+        "showed the model the forgotten message",
+        "forgotten, yet stored",
+    ):
+        assert re.search(sign, found), sign

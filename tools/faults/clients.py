@@ -4,125 +4,172 @@ import random
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import httpx
+from marks import Marks
+from records import Desk, Effect, Sent
 
-from harness.api import Workspace
-from harness.model import ScriptedModel, call
+from harness.api import Api, Workspace, unique
+from harness.model import Call, ScriptedModel, call
+from harness.server import Server
 
-MARK = 'import sys, time\nopen("marks", "a").write(sys.argv[1] + "\\n")\ntime.sleep(float(sys.argv[2]))\n'
-GEAR = "import json, sys, time\ntime.sleep(0.1)\nprint(json.load(sys.stdin))\n"
-
-
-@dataclass
-class Sent:
-    run: str
-    text: str
-    forgotten: bool = False
-    cancelled: bool = False
+_PATIENCE = 240
 
 
 @dataclass
 class Client:
-    workspace: Workspace
+    server: Server
+    api: Api
     model: ScriptedModel
+    marks: Marks
     dice: random.Random
-    sent: list[Sent] = field(default_factory=list)
-    # The marks that may appear: approved, and not after an acknowledged cancel or revocation.
-    allowed: set[str] = field(default_factory=set)
-    revoked: set[str] = field(default_factory=set)
+    desks: list[Desk] = field(default_factory=list)
     error: BaseException | None = None
 
-    def insist(self, method: str, path: str, body: object = None, key: str = "") -> httpx.Response:
-        """Ask until the server gives a definite answer."""
-        deadline, headers = time.monotonic() + 240, {"Idempotency-Key": key} if key else {}
-        while time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
-                reply = self.workspace.api.http.request(method, path, json=body, headers=headers)
-                assert reply.status_code != 500, f"{method} {path}: {reply.text}"
-                if reply.status_code not in (429, 503):
-                    return reply
+    def _ask(self, method: str, path: str, body: object = None, key: str = "") -> httpx.Response | None:
+        """None where the answer leaves open whether it was done."""
+        headers = {"Idempotency-Key": key} if key else {}
+        with suppress(httpx.TransportError):
+            reply = self.api.http.request(method, path, json=body, headers=headers)
+            assert reply.status_code != 500, f"{method} {path}: {reply.text}"
+            if reply.status_code not in (429, 503):
+                return reply
+        return None
+
+    def _insist(
+        self, method: str, path: str, body: object = None, key: str = "", also: int = 0
+    ) -> httpx.Response:
+        """Ask until the server gives a definite answer: a success, or the status `also`."""
+        deadline = time.monotonic() + _PATIENCE
+        while (reply := self._ask(method, path, body, key)) is None:
+            assert time.monotonic() < deadline, f"{method} {path} got no answer"
             time.sleep(0.2)
-        raise TimeoutError(f"{method} {path} got no answer")
+        assert reply.is_success or reply.status_code == also, f"{method} {path}: {reply.text}"
+        return reply
 
-    def _step(self, depth: int) -> object:
-        kind = self.dice.choices(["command", "read", "gear", "delegate"], [4, 2, 1, 2 * (depth == 0)])[0]
+    def _new_desk(self) -> Desk:
+        """One whose making met no fault: a grant that is still on its way could undo a revocation."""
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            name = unique("ws")
+            (root := self.server.roots / name).mkdir()
+            steps = {
+                "/workspaces": {"name": name, "model": "scripted", "root": str(root)},
+                f"/workspaces/{name}/agents": {"name": "worker", "role": "You work."},
+                f"/workspaces/{name}/wires": {"source": "orchestrator", "target": "worker"},
+                f"/workspaces/{name}/gears": {"gear": "mark"},
+            }
+            if all((reply := self._ask("POST", *step)) and reply.is_success for step in steps.items()):
+                return Desk(Workspace(self.api, "", name, root))
+            time.sleep(0.2)
+        raise TimeoutError("no workspace could be made")
+
+    def _interfere(self, sent: Sent, how: str | None) -> None:
+        path = sent.desk.workspace.path
+        if how == "cancel":
+            sent.cancelling = True
+            sent.accepted.wait(_PATIENCE)
+            self._insist("POST", f"/runs/{sent.run}/cancel")
+            sent.cancelled = min(sent.cancelled, time.monotonic())
+        elif how:
+            if how in ("gear", "wire"):
+                grant = "gears/mark" if how == "gear" else "wires/orchestrator/worker"
+                self._insist("DELETE", f"{path}/{grant}", also=404)
+            else:
+                self._insist("PATCH", f"{path}/agents/{how}", {"tools": ["list_directory"]})
+            sent.desk.revoked.setdefault(how, time.monotonic())
+
+    def _interference(self, effect: Effect, chance: float) -> str | None:
+        """One that reaches this call."""
+        ways = ["cancel", effect.agent, *["gear"] * 2 * (effect.kind == "gear")]
+        ways += ["wire"] * 2 * (effect.kind == "delegation" or effect.agent == "worker")
+        return self.dice.choice(ways) if self.dice.random() < chance else None
+
+    def _call(self, sent: Sent, agent: str, reply: list[Effect]) -> Call:
+        weights = {"command": 8, "gear": 5, "stray": 1, "read": 2, "delegation": 4 * (agent != "worker")}
+        (kind,) = self.dice.choices(list(weights), list(weights.values()))
+        if kind == "read":
+            return call("list_directory", path=".")
+        effect = Effect(kind, f"mark-{self.dice.getrandbits(64):016x}", agent)
+        words = [effect.mark, self.dice.choice(["0", "0.3", "1"])]
+        effect.behind = next((other for other in reversed(reply) if other.kind == "command"), None)
+        reply.append(effect)
+        sent.effects.append(effect)
         if kind == "command":
-            mark = f"m{self.dice.getrandbits(64):x}"
-            return call("execute_command", command=f"python3 mark.py {mark} {self.dice.choice([0, 0.3, 1])}")
-        if kind == "delegate":
-            return call("delegate", agent="worker", task=self._script(depth + 1))
-        return call("read_file", path="mark.py") if kind == "read" else call("gear_echo")
+            effect.approve, effect.interference = self.dice.random() < 0.87, self._interference(effect, 0.12)
+            return call("execute_command", command=f"python3 {self.marks.script} {' '.join(words)}")
+        if kind == "delegation":
+            return call("delegate", agent="worker", task=f"{effect.mark} {self._script(sent, effect)}")
+        return call("gear_mark" if kind == "gear" else "gear_stray", words=words)
 
-    def _script(self, depth: int = 0) -> str:
-        count = self.dice.randint
-        return self.model.script(
-            *([self._step(depth) for _ in range(count(1, 2))] for _ in range(count(0, 3)))
-        )
+    def _reply(self, sent: Sent, task: Effect | None, size: int) -> Callable[[dict], object]:
+        """The model's next reply. Some wait for a cancel or a revocation, which is then newer than the prompt."""
+        effects: list[Effect] = []
+        calls = [self._call(sent, "worker" if task else "orchestrator", effects) for _ in range(size)]
+        interference = self._interference(effects[0], 0.1) if effects else None
 
-    def _send(self, thread: str) -> Sent:
-        text = self._script()
-        reply = self.insist(
-            "POST", f"{self.workspace.path}/runs", {"input": text, "thread": thread}, uuid.uuid4().hex
-        )
-        assert reply.is_success, reply.text
-        self.sent.append(Sent(reply.json()["id"], text))
-        return self.sent[-1]
+        def give(_request: dict) -> object:
+            if task:
+                task.heard = min(task.heard, time.monotonic())
+            self._interfere(sent, interference)
+            for effect in effects:
+                effect.asked = min(effect.asked, time.monotonic())
+            return calls or sent.answer
 
-    def _answer(self, sent: Sent, approval: dict) -> None:
-        mark, agent = (
-            approval["arguments"]["command"].split()[2],
-            f"{self.workspace.path}/agents/{approval['agent']}",
-        )
-        choice = self.dice.choices(["approve", "reject", "cancel", "revoke"], [12, 2, 1, 1])[0]
-        if choice == "cancel":
-            sent.cancelled = True
-            assert self.insist("POST", f"/runs/{sent.run}/cancel").is_success
-        elif choice == "revoke":
-            assert self.insist("PATCH", agent, {"tools": ["read_file"]}).is_success
-        (self.allowed if choice == "approve" and not sent.cancelled else self.revoked).add(mark)
-        verdict = {"allow": choice != "reject", "digest": approval["digest"]}
-        self.insist("POST", f"/approvals/{approval['id']}/decision", verdict)
-        if choice == "revoke":  # It stays revoked until the run has ended.
-            self.see_through(sent, revoking=True)
-            assert self.insist("PATCH", agent, {"tools": None}).is_success
+        return give
 
-    def see_through(self, sent: Sent, *, revoking: bool = False) -> None:
+    def _script(self, sent: Sent, task: Effect | None = None) -> str:
+        sizes = [self.dice.randint(1, 2) for _ in range(self.dice.randint(0, 3))]
+        return self.model.script(*(self._reply(sent, task, size) for size in (*sizes, 0)))
+
+    def _send(self, desk: Desk, thread: str) -> Sent:
+        before = [(other, other.forgotten) for other in desk.sent if other.thread == thread]
+        sent = Sent(desk, thread, unique("answer"), before)
+        sent.text = self._script(sent)
+        body = {"input": sent.text, "thread": thread}
+        sent.run = self._insist("POST", f"{desk.workspace.path}/runs", body, uuid.uuid4().hex).json()["id"]
+        sent.accepted.set()
+        desk.sent.append(sent)
+        return sent
+
+    def _see_through(self, sent: Sent) -> None:
+        """The later of two calls is answered first, so that an approved call waits and can still be stopped."""
         deadline = time.monotonic() + 600
-        while not self.insist("GET", f"/runs/{sent.run}?wait=1").json()["finished_at"]:
+        while not self._insist("GET", f"/runs/{sent.run}?wait=1").json()["finished_at"]:
             assert time.monotonic() < deadline, f"run {sent.run} neither ends nor waits for a person"
-            for approval in self.insist("GET", f"/approvals?status=pending&run_id={sent.run}").json()[
-                "items"
-            ][:1]:
-                if revoking:
-                    self.insist(
-                        "POST",
-                        f"/approvals/{approval['id']}/decision",
-                        {"allow": False, "digest": approval["digest"]},
-                    )
-                else:
-                    self._answer(sent, approval)
+            listed = self._insist("GET", f"/approvals?status=pending&run_id={sent.run}").json()["items"]
+            pending = {approval["arguments"]["command"].split()[2]: approval for approval in listed}
+            for effect in reversed(sent.effects):
+                if approval := pending.get(effect.mark):
+                    self._interfere(sent, effect.interference)
+                    effect.answered = min(effect.answered, time.monotonic())
+                    verdict = {"allow": effect.approve, "digest": approval["digest"]}
+                    self._insist("POST", f"/approvals/{approval['id']}/decision", verdict, also=409)
 
     def _forget(self, sent: Sent) -> None:
-        first = self.insist("GET", f"/runs/{sent.run}/timeline").json()["items"][0]
-        reply = self.insist("DELETE", f"/entries/{first['id']}")
-        assert reply.is_success, reply.text
+        first = self._insist("GET", f"/runs/{sent.run}/timeline").json()["items"][0]
+        self._insist("DELETE", f"/entries/{first['id']}")
         sent.forgotten = True
+
+    def _round(self, desk: Desk) -> None:
+        thread = f"t{len(desk.sent) // 6}"
+        batch = [self._send(desk, thread) for _ in range(self.dice.randint(1, 2))]
+        if self.dice.random() < 0.1:
+            time.sleep(self.dice.random() / 5)
+            self._interfere(batch[0], "cancel")
+        for sent in batch:
+            self._see_through(sent)
+        if self.dice.random() < 0.3:
+            self._forget(batch[0])
 
     def work(self, stop: threading.Event) -> None:
         try:
             while not stop.is_set():
-                thread = f"t{len(self.sent) // 6}"
-                batch = [self._send(thread) for _ in range(self.dice.randint(1, 2))]
-                if self.dice.random() < 0.1:
-                    time.sleep(self.dice.random() / 5)
-                    batch[0].cancelled = True
-                    assert self.insist("POST", f"/runs/{batch[0].run}/cancel").is_success
-                for sent in batch:
-                    self.see_through(sent)
-                if self.dice.random() < 0.2:
-                    self._forget(batch[0])
+                if not self.desks or self.desks[-1].revoked:
+                    self.desks.append(self._new_desk())
+                self._round(self.desks[-1])
         except Exception as error:  # noqa: BLE001  The checker reports it.
             self.error = error

@@ -11,54 +11,62 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from checker import marks_of, violations
-from clients import GEAR, MARK, Client
+from checker import tried, violations
+from clients import Client
+from marks import Marks
 from target import running
 
+from harness.gears import approve, write_gear
 from harness.model import ScriptedModel
 from harness.server import Server
 
+# After the last fault, work goes on for up to so many seconds, until each promise was tried so many times.
+_TO_TRY_EVERYTHING, _EACH = 180, 4
 
-def _clients(server: Server, model: ScriptedModel, seed: int, count: int) -> list[Client]:
-    gear = server.api.post(
-        "/gears", {"name": "echo", "description": "Echoes.", "runtime": "python", "code": GEAR}
-    )
-    server.api.post("/gears/echo/approve", {"digest": gear["digest"]})
-    clients = []
-    for n in range(count):
-        workspace = server.workspace(server.client(server.token))
-        (workspace.root / "mark.py").write_text(MARK)
-        workspace.add_agent("worker")
-        server.api.post(f"{workspace.path}/gears", {"gear": "echo"})
-        clients.append(Client(workspace, model, random.Random(f"{seed} {n}")))
-    return clients
+
+def _clients(server: Server, model: ScriptedModel, marks: Marks, seed: int, count: int) -> list[Client]:
+    schema = {"properties": {"words": {"type": "array"}}}
+    for name in ("mark", "stray"):
+        approve(server.api, write_gear(server.api, marks.script.read_text(), name=name, schema=schema))
+    return [
+        Client(server, server.client(server.token), model, marks, random.Random(f"{seed} {n}"))
+        for n in range(count)
+    ]
+
+
+def _is_enough(clients: list[Client], marks: Marks, since: float) -> bool:
+    late = time.monotonic() > since + _TO_TRY_EVERYTHING
+    return late or any(client.error for client in clients) or min(tried(clients, marks).values()) >= _EACH
 
 
 def _chaos(folder: Path, options: argparse.Namespace) -> dict:
-    dice, stop = random.Random(options.seed), threading.Event()
-    with ScriptedModel() as model, running(folder, model, plant=options.plant) as target:
+    dice, stop, marks = random.Random(options.seed), threading.Event(), Marks(folder / "marks")
+    with ScriptedModel() as model, running(folder, model, marks.folder, plant=options.plant) as target:
         model.handle_error = lambda *_: None  # Runners die in mid-request.
-        clients = _clients(target.server, model, options.seed, options.clients)
+        clients = _clients(target.server, model, marks, options.seed, options.clients)
         threads = [threading.Thread(target=client.work, args=(stop,), daemon=True) for client in clients]
         for thread in threads:
             thread.start()
-        while target.faults.total() < options.faults or not any(c.error or marks_of(c) for c in clients):
+        while target.faults.total() < options.faults:
             time.sleep(dice.uniform(0, 2 * options.pause))
-            if target.faults.total() < options.faults:
-                target.strike(dice)
+            target.strike(dice)
+        last_fault = time.monotonic()
+        while not _is_enough(clients, marks, last_fault):
+            time.sleep(0.5)
         stop.set()
         for thread in threads:
             thread.join()
         time.sleep(3)  # A service that was told to restart has gone by now.
         target.server.await_ready()
-        found = list(violations(target.server, clients))
+        found = list(violations(target.server, clients, marks))
+        found += [f"there were no {what}" for what, count in tried(clients, marks).items() if not count]
         outcomes = target.server.sql("""select data->>'outcome', count(*) from log.events
             where type = 'call.finished.v1' group by 1""")
         return {
             "faults": target.faults,
             "runs": Counter(dict(target.server.sql("select ending, count(*) from runner.runs group by 1"))),
             "calls": dict(outcomes),
-            "side_effects": sum(marks_of(client).total() for client in clients),
+            "tried": tried(clients, marks),
             "violations": found,
         }
 
@@ -70,7 +78,7 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=6)
     parser.add_argument("--pause", type=float, default=1.2, help="mean seconds between faults")
     parser.add_argument(
-        "--plant", action="store_true", help="plant a fault in Cogward, which the checker must catch"
+        "--plant", action="store_true", help="plant faults in Cogward, which the checker must catch"
     )
     options = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="cogward-chaos-"))

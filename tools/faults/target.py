@@ -96,7 +96,7 @@ def _keep_alive(children: dict[str, Child], stop: threading.Event) -> None:
 
 
 @contextmanager
-def running(folder: Path, model: ScriptedModel, *, plant: bool) -> Iterator[Target]:
+def running(folder: Path, model: ScriptedModel, programs: Path, *, plant: bool) -> Iterator[Target]:
     with ExitStack() as stack:
         disk = folder / "disk"
         disk.mkdir()
@@ -124,9 +124,8 @@ def running(folder: Path, model: ScriptedModel, *, plant: bool) -> Iterator[Targ
         keeper.start()
         stack.callback(keeper.join)
         stack.callback(stop.set)
-        server = Server(
-            folder, model, {"audit": {"path": str(disk / "audit.jsonl")}}, ["--split", "--runners", "2"], env
-        )
-        server.data = disk / "data"  # The tools' marks are in `roots`, which is not on the small disk.
+        config = {"audit": {"path": str(disk / "audit.jsonl")}, "sandboxes": {"programs": [str(programs)]}}
+        server = Server(folder, model, config, ["--split", "--runners", "2"], env)
+        server.data = disk / "data"
         stack.callback(server.stop)
         yield Target(server.start(), children, cables, disk if small else None)
