@@ -17,13 +17,13 @@ from cogward_proto.callers import Caller
 from cogward_proto.run_events import RunEvent
 from cogward_telemetry import metrics
 
-_COMMIT = "select * from runner.commit($1, $2)"
+_COMMIT = "select runner.commit($1, $2)"
 _MOST_TREES = 256
 _LINGER = 0.05
 
 
 class Head(NamedTuple):
-    """The SQL type runner.head: what must still hold for a tree's events to go in."""
+    """What must still hold for a tree's events to go in."""
 
     run: UUID
     workspace: UUID
@@ -43,6 +43,15 @@ class Drafts(NamedTuple):
 def drafts(events: Sequence[RunEvent], run: UUID, caller: Caller) -> Drafts:
     now = datetime.now(UTC)
     return Drafts(events, [draft(event, run, caller, now) for event in events])
+
+
+async def commit(db: Db, trees: Sequence[tuple[Head, Drafts]]) -> list[Outcome]:
+    heads = [(h.run, h.workspace, h.version, len(new.rows), h.revision, h.claims) for h, new in trees]
+    revisions = await db.fetchval(_COMMIT, heads, [row for _, new in trees for row in new.rows])
+    for (_, new), revision in zip(trees, revisions, strict=True) if metrics.collecting else ():
+        if revision > 0:
+            metrics.count(new.events)
+    return [(revision > 0, abs(revision)) for revision in revisions or ()]
 
 
 _Waiting = tuple[Head, Drafts, asyncio.Future[Outcome]]
@@ -106,9 +115,9 @@ class SharedCommits:
 
 
 async def _write(db: Db, batch: list[_Waiting]) -> None:
-    began, heads = time.monotonic(), [head for head, _, _ in batch]
+    began = time.monotonic()
     try:
-        rows = await db.fetch(_COMMIT, heads, [new for _, some, _ in batch for new in some.rows])
+        outcomes = await commit(db, [item[:2] for item in batch])
     except (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as error:
         # One tree's events are at fault, and nothing went in. The others must not fail with it.
         for item in batch if len(batch) > 1 else ():
@@ -116,12 +125,11 @@ async def _write(db: Db, batch: list[_Waiting]) -> None:
         if not (future := batch[0][2]).done():
             future.set_exception(error)
         return
-    metrics.COMMITS.observe(time.monotonic() - began)
-    for (_, some, future), (accepted, revision) in zip(batch, rows, strict=True):
-        if accepted:
-            metrics.count(some.events)
+    if metrics.collecting:
+        metrics.COMMITS.observe(time.monotonic() - began)
+    for (_, _, future), outcome in zip(batch, outcomes, strict=True):
         if not future.done():
-            future.set_result((accepted, revision))
+            future.set_result(outcome)
 
 
 class LockedRun(NamedTuple):
@@ -129,11 +137,9 @@ class LockedRun(NamedTuple):
     head: Head | None  # None once the run has ended.
 
     async def append(self, events: Sequence[RunEvent], caller: Caller) -> None:
-        if self.head is None or not await self.db.fetchval(
-            _COMMIT, [self.head], drafts(events, self.head.run, caller).rows
-        ):
+        head = self.head
+        if head is None or not (await commit(self.db, [(head, drafts(events, head.run, caller))]))[0][0]:
             raise RuntimeError("appended to a run that is not locked")
-        metrics.count(events)
 
 
 async def lock_run(db: Db, run: UUID) -> LockedRun:

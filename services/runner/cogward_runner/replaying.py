@@ -68,10 +68,12 @@ async def _admit(node: Node, caller: Caller, command: StartReplay) -> None:
     if await node.db.fetchval(f"select count(*) {_UNFINISHED}", caller.here) + len(plan) > MAX_REPLAYING:
         full = f"a workspace replays at most {MAX_REPLAYING} runs at once"
         raise RefusedError("busy", f"{full}; wait for another replay to end, or cancel it")
-    heads = [Head(run, caller.here, 0, definitions.revision) for run in plan]
-    drafts = [row for run, events in plan.items() for row in commits.drafts(events, run, caller).rows]
+    trees = [
+        (Head(run, caller.here, 0, definitions.revision), commits.drafts(events, run, caller))
+        for run, events in plan.items()
+    ]
     try:
-        await node.db.execute("select from runner.commit($1, $2)", heads, drafts)
+        await commits.commit(node.db, trees)
     except asyncpg.UniqueViolationError:
         return  # The same request came twice.
 

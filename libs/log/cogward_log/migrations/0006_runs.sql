@@ -28,13 +28,13 @@ create unique index on runner.runs (turn);
 create index on runner.runs (workspace, turn);
 create index on runner.runs (thread, turn);
 
--- One row for each unfinished run tree. Locking it is taking the stream's lock.
+-- One row for each unfinished run tree.
 create table runner.leases (
   run uuid primary key,
   workspace uuid not null,
   thread uuid not null,
   turn bigint not null,
-  version integer not null default 0,
+  version integer not null,  -- How many events its stream has.
   started boolean not null default false,
   parked boolean not null default false,
   owner text,
@@ -45,27 +45,6 @@ create unique index one_run_at_a_time on runner.leases (thread) where started;
 create index on runner.leases (turn) where not parked;
 
 create table runner_private.runners (id text primary key, alive_until timestamptz not null);
-
--- Names are kept here so that spend outlives an agent.
-create table runner.spend (
-  day date,
-  workspace uuid,
-  user_id uuid,
-  agent uuid,
-  model text,
-  agent_name text not null,
-  calls bigint not null,
-  unreported_calls bigint not null,
-  unpriced_calls bigint not null,
-  input_tokens bigint not null,
-  output_tokens bigint not null,
-  cached_tokens bigint not null,
-  cache_write_tokens bigint not null,
-  cost numeric not null,
-  primary key (workspace, day, user_id, agent, model)
-) with (fillfactor = 70);
-create index on runner.spend (user_id, day);
-create index on runner.spend (day);
 
 create table policy.approvals (
   id uuid primary key,
@@ -100,7 +79,8 @@ begin
     when 'run.queued.v1' then
       insert into runner.runs values (e.stream, e.id, e.workspace, (d->>'thread')::uuid, (d->>'user')::uuid,
         coalesce(d->>'kind', 'chat'), coalesce(d->>'source', 'api'), e.at);
-      insert into runner.leases values (e.stream, e.workspace, (d->>'thread')::uuid, e.id);
+      insert into runner.leases values (e.stream, e.workspace, (d->>'thread')::uuid, e.id,
+        (select count(*) from log.events where stream = e.stream));
       if not d ? 'kind' then
         insert into runner.threads as t
         values ((d->>'thread')::uuid, e.workspace, d->>'thread_name', 1, e.id, e.id, e.at, e.at)
@@ -134,57 +114,66 @@ begin
     else null;
     end case;
   end loop;
-
-  update runner.leases l set version = version + n.added
-  from (select stream, count(*) as added from unnest(events) group by stream) n where l.run = n.stream;
-
   if spent then
-    insert into runner.spend as s
-    select (u.at at time zone 'utc')::date, u.workspace, u.actor, m.agent, m.model,
-      (array_agg(m.agent_name order by u.id desc))[1], count(*),
-      count(*) filter (where m.usage is null), count(*) filter (where m.cost is null),
-      coalesce(sum((m.usage->'input_tokens')::bigint), 0), coalesce(sum((m.usage->'output_tokens')::bigint), 0),
-      coalesce(sum((m.usage->'cached_tokens')::bigint), 0),
-      coalesce(sum((m.usage->'cache_write_tokens')::bigint), 0), coalesce(sum(m.cost), 0)
-    from unnest(events) u, json_to_record(u.data) m(agent uuid, agent_name text, model text, usage jsonb, cost numeric)
-    where u.type like 'model.%'
-    group by 1, 2, 3, 4, 5 order by 1, 2, 3, 4, 5  -- One order for all runners, so that none deadlocks.
-    on conflict (workspace, day, user_id, agent, model) do update set agent_name = excluded.agent_name,
-      calls = s.calls + excluded.calls, unreported_calls = s.unreported_calls + excluded.unreported_calls,
-      unpriced_calls = s.unpriced_calls + excluded.unpriced_calls,
-      input_tokens = s.input_tokens + excluded.input_tokens,
-      output_tokens = s.output_tokens + excluded.output_tokens,
-      cached_tokens = s.cached_tokens + excluded.cached_tokens,
-      cache_write_tokens = s.cache_write_tokens + excluded.cache_write_tokens, cost = s.cost + excluded.cost;
+    perform runner.count_spend(events);
   end if;
 end $$;
 
-create type runner.head as (run uuid, workspace uuid, version integer, revision bigint, claims boolean);
+create type runner.head as (
+  run uuid, workspace uuid, version integer, added integer, revision bigint, claims boolean
+);
+
+-- A stream's lock. Taking it waits for whoever holds it; `runner.commit` only tries.
+create function runner.lock_key(run uuid) returns bigint language sql immutable as $$
+  select uuid_hash_extended(run, 0)
+$$;
+
+create function runner.lock(tree uuid) returns setof runner.leases language sql as $$
+  select pg_advisory_xact_lock(runner.lock_key(tree));
+  select * from runner.leases where run = tree
+$$;
 
 -- Appends to many run trees at once. A tree's events go in only if its stream is still at
 -- `version` and, where one is given, its workspace is still at `revision`. A locked stream is
--- passed over, so that one slow transaction holds up no other run.
-create function runner.commit(heads runner.head[], drafts log.draft[])
-returns table (accepted boolean, revision bigint) language plpgsql security definer
-set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan set enable_seqscan = off
-set enable_hashjoin = off set enable_mergejoin = off set enable_bitmapscan = off as $$
-declare won uuid[];
+-- passed over, so that one slow transaction holds up no other run. For each tree it returns
+-- its workspace's revision, negated if the events did not go in.
+--
+-- Starting a statement costs more than its rows do, so a step has as few and as plain ones as can be.
+-- An assignment starts none.
+create function runner.commit(heads runner.head[], drafts log.draft[]) returns bigint[]
+language plpgsql security definer
+set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+declare h runner.head; here uuid; newest bigint; won boolean; lost uuid[]; outcomes bigint[]; nothing text;
 begin
-  perform pg_advisory_xact_lock_shared(1);
-  won := array(
-    select h.run from unnest(heads) h
-    where (h.revision is null or h.revision = log.revision(h.workspace)) and case
-      when h.version = 0 then (select true from runner.runs r where r.id = h.run) is null
-      else (select true from runner.leases l where l.run = h.run and l.version = h.version
-              and (not h.claims or runner.is_next(l)) for update skip locked) end);
-  if cardinality(won) < cardinality(heads) then
-    drafts := array(select d from unnest(drafts) d where d.stream = any(won));
+  nothing := pg_advisory_xact_lock_shared(1);
+  foreach h in array heads loop
+    if h.workspace is distinct from here then
+      here := h.workspace;
+      newest := log.revision(here);
+    end if;
+    if h.revision <> newest or not pg_try_advisory_xact_lock(runner.lock_key(h.run)) then
+      won := false;
+    elsif h.version = 0 then
+      won := not exists (select from runner.runs r where r.id = h.run);
+    else
+      if h.claims then
+        update runner.leases l set version = version + h.added
+        where run = h.run and version = h.version and runner.is_next(l);
+      else
+        update runner.leases set version = version + h.added where run = h.run and version = h.version;
+      end if;
+      won := found;
+    end if;
+    if won then
+      outcomes := outcomes || newest;
+    else
+      outcomes := outcomes || -newest;
+      lost := lost || h.run;
+    end if;
+  end loop;
+  if lost is not null then
+    drafts := array(select d from unnest(drafts) d where d.stream <> all(lost));
   end if;
-  perform runner.project(log.append(drafts));
-  return query select h.run = any(won), log.revision(h.workspace) from unnest(heads) h;
+  nothing := runner.project(log.append(drafts));
+  return outcomes;
 end $$;
-
-create function runner.lock(tree uuid) returns setof runner.leases language sql security definer
-set search_path = pg_catalog, pg_temp as $$
-  select * from runner.leases where run = tree for update
-$$;

@@ -1,1 +1,1 @@
-create index events_deleting_workspaces on log.events (workspace) where type = 'workspace.deleted.v1';
+create index deleted_workspaces on log.events (id) where type = 'workspace.deleted.v1';

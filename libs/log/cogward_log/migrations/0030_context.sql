@@ -29,5 +29,3 @@ create index on context.bindings (path);
 create function context.within(path text, place text) returns boolean language sql immutable as $$
   select path >= place and path < place || '0' and (path = place or path > place || '/')
 $$;
-
-create index deleted_workspaces on log.events (id) where type = 'workspace.deleted.v1';
