@@ -18,11 +18,15 @@ def edge(page, label):
     return page.locator(f".react-flow__edge[aria-label='{label}']")
 
 
+def move_onto(page, target):
+    box = node(page, target).bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=8)
+
+
 def drag(page, agent, target):
     node(page, f"agent:{agent}").get_by_title("Drag to grant").hover()
     page.mouse.down()
-    box = node(page, target).bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=8)
+    move_onto(page, target)
     page.mouse.up()
 
 
@@ -61,6 +65,18 @@ def test_dragging_makes_wires_and_gear_and_web_grants(start_server, visit_as, mo
         drag(page, agent, target)
         expect(edge(page, label)).to_be_attached()
     assert [grant["agent"] for grant in api.get(f"{workspace.path}/gears")["items"]] == ["helper"]
+
+    node(page, f"gear:{gear}").hover()
+    page.mouse.down()
+    move_onto(page, "agent:orchestrator")
+    expect(node(page, "agent:orchestrator")).to_have_class(re.compile("taker"))
+    page.mouse.up()
+    expect(edge(page, f"orchestrator may call {gear}")).to_be_attached()
+    assert (
+        node(page, f"gear:{gear}").bounding_box()["x"]
+        > node(page, "agent:orchestrator").bounding_box()["x"] + 50
+    )
+
     page.get_by_role("group", name="Layers").get_by_role("button", name="Tools").click()
     expect(node(page, f"gear:{gear}")).to_have_count(0)
     expect(node(page, "internet")).to_be_visible()

@@ -130,13 +130,23 @@ def test_a_forged_gear_is_reviewed_tried_and_approved(ui, page, api, install):
 
     fill(page, arguments='{"text": "hello"}')
     ui.press("Run")
-    expect(page.get_by_role("log", name="stdout")).to_contain_text("HELLO")
+    expect(page.get_by_role("log", name="Output")).to_contain_text("HELLO")
     expect(page.get_by_role("link", name="The record")).to_be_visible()
     ui.press("Approve version 1")
 
     expect(page.get_by_role("region", name="Version 1")).to_contain_text("in service")
     run = install.run("Use it.", call("gear_shout", text="again"))
     assert "AGAIN" in api.timeline(run, "result")[0]["text"]
+
+
+def test_a_dry_run_shows_both_streams_in_the_order_of_their_arrival(ui, page, api):
+    code = "import sys, time\nfor n in range(3):\n    print(n, file=(sys.stdout, sys.stderr)[n % 2], flush=True)\n    time.sleep(0.5)"
+    page.goto(f"/gears/{write_gear(api, code)['name']}")
+
+    ui.press("Run")
+
+    expect(page.get_by_role("log", name="Output")).to_have_text("0 1 2")
+    expect(page.get_by_role("log", name="Output").locator(".stderr")).to_have_text("1")
 
 
 def test_a_version_that_was_not_read_cannot_be_approved(ui, page, visit, api):

@@ -103,6 +103,18 @@ def test_a_terminal_lives_across_a_reload(bench, page):
     expect(bench.panel("Terminal")).to_contain_text("No terminal is open")
 
 
+def test_an_admins_scratch_terminal_has_none_of_the_workspace(bench, page, workspace):
+    (workspace.root / "a.txt").write_text("text")
+    bench.open("Build")
+    bench.press("Open a scratch terminal")
+    expect(page.locator(".xterm-rows")).to_contain_text("$")
+    page.locator(".xterm").click()
+    page.keyboard.type("echo files=$(ls | wc -l)\n")
+    expect(page.locator(".xterm-rows")).to_contain_text("files=0")
+    expect(bench.panel("Terminal").get_by_text("scratch", exact=True)).to_be_visible()
+    bench.press("End this terminal")
+
+
 def test_a_layout_is_restored_seeds_new_tabs_and_can_be_reset(bench, visit, page, workspace):
     bench.open("Build")
     bench.choose("Arrange Files", "Float")

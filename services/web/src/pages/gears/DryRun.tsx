@@ -4,9 +4,10 @@ import { type Frame, refresh, type Schemas, socketUrl } from "@/api";
 import { Button, Code, duration, Failure, Form, Link, Section, Status, TextArea, type Values } from "@/ui";
 import { objectIn } from "../parts/inputs";
 
-type Trial = { running: boolean; stdout: string; stderr: string; result?: Schemas["Entry"]; problem?: string };
+type Piece = { channel: string; text: string };
+type Trial = { running: boolean; output: Piece[]; result?: Schemas["Entry"]; problem?: string };
 
-const KEPT = 100_000;
+const KEPT = { characters: 100_000, pieces: 2000 };
 const BLANKS: Record<string, unknown> = { string: "", integer: 0, number: 0, boolean: false, array: [], object: {} };
 
 function exampleOf(schema: Record<string, unknown>) {
@@ -15,9 +16,22 @@ function exampleOf(schema: Record<string, unknown>) {
   return JSON.stringify(Object.fromEntries(blanks), null, 2);
 }
 
+/** The end of the output, in the order of its arrival. */
+function extended(output: Piece[], { channel, text }: Piece): Piece[] {
+  const last = output.at(-1);
+  const pieces =
+    last?.channel === channel ? output.with(-1, { channel, text: last.text + text }) : [...output, { channel, text }];
+  const kept: Piece[] = [];
+  for (let room = KEPT.characters; room > 0 && pieces.length && kept.length < KEPT.pieces;) {
+    const piece = pieces.pop()!;
+    kept.push({ ...piece, text: piece.text.slice(-room) });
+    room -= piece.text.length;
+  }
+  return kept.toReversed();
+}
+
 function advanced(trial: Trial, frame: Frame): Trial {
-  if (frame.type === "text" && frame.channel !== "tokens")
-    return { ...trial, [frame.channel]: (trial[frame.channel] + frame.text).slice(-KEPT) };
+  if (frame.type === "text" && frame.channel !== "tokens") return { ...trial, output: extended(trial.output, frame) };
   return frame.type === "entry" && frame.entry.kind === "result" ? { ...trial, result: frame.entry } : trial;
 }
 
@@ -29,7 +43,7 @@ function useTrial() {
   useEffect(() => stop, []);
   function start(path: string, request: Schemas["NewDryRun"]) {
     const opened = (socket.current = new WebSocket(socketUrl(path)));
-    setTrial({ running: true, stdout: "", stderr: "" });
+    setTrial({ running: true, output: [] });
     opened.onopen = () => opened.send(JSON.stringify(request));
     opened.onmessage = ({ data }) => setTrial((before) => advanced(before!, JSON.parse(data)));
     opened.onclose = ({ reason }) => {
@@ -44,20 +58,30 @@ function useTrial() {
   return { trial, start, stop };
 }
 
-export function Output({ stdout, stderr }: { stdout?: string | null; stderr?: string | null }) {
-  return Object.entries({ stdout, stderr }).map(
-    ([channel, text]) =>
-      text && (
-        <div key={channel} className="stack tight" role="log" aria-label={channel}>
-          <span className="label">{channel}</span>
-          <Code code={text} />
-        </div>
-      ),
+/** Both streams in one, so that an error stands below the line that led to it. */
+function Output({ output }: { output: Piece[] }) {
+  return (
+    <div className="stack tight">
+      <div className="row">
+        <span className="label grow">Output</span>
+        {output.some(({ channel }) => channel === "stderr") && <small className="mono stderr">stderr</small>}
+      </div>
+      <div className="code" role="log" aria-label="Output">
+        <pre tabIndex={0}>
+          {output.map(({ channel, text }, n) => (
+            <span key={n} className={channel}>
+              {text}
+            </span>
+          ))}
+        </pre>
+      </div>
+    </div>
   );
 }
 
-function Outcome({ trial: { running, result, problem, stdout, stderr } }: { trial: Trial }) {
+function Outcome({ trial: { running, result, problem, output } }: { trial: Trial }) {
   const said = result?.error ?? result?.text;
+  const stdout = output.map(({ channel, text }) => (channel === "stdout" ? text : "")).join("");
   return (
     <>
       {(running || result) && (
@@ -67,7 +91,7 @@ function Outcome({ trial: { running, result, problem, stdout, stderr } }: { tria
           {result && <Link href={`/runs/${result.run_id}`}>The record</Link>}
         </div>
       )}
-      <Output stdout={stdout} stderr={stderr} />
+      {output.length > 0 && <Output output={output} />}
       {said && said.trim() !== stdout.trim() && (
         <div className="stack tight">
           <span className="label">Result</span>

@@ -1,9 +1,8 @@
 import { Play } from "lucide-react";
 import { api, type Schemas, useList } from "@/api";
-import { Badge, Button, confirm, Dialog, duration, Empty, Link, openDialog, Status, Table, Time } from "@/ui";
+import { Badge, Button, Code, confirm, Dialog, duration, Empty, Link, openDialog, Status, Table, Time } from "@/ui";
 import { Digest } from "../parts/figures";
 import { useAdmin, useWorkspaces } from "../parts/scope";
-import { Output } from "./DryRun";
 import type { Gear } from "./Gear";
 
 export const VersionState = ({ of: { state } }: { of: Schemas["GearVersion"] }) =>
@@ -48,7 +47,15 @@ export function Runs({ gear }: { gear: Gear }) {
   const show = (run: Schemas["GearRun"]) =>
     openDialog(
       <Dialog wide title="Output">
-        <Output stdout={run.stdout} stderr={run.stderr} />
+        {(["stdout", "stderr"] as const).map(
+          (channel) =>
+            run[channel] && (
+              <div key={channel} className="stack tight" role="log" aria-label={channel}>
+                <span className="label">{channel}</span>
+                <Code code={run[channel]} />
+              </div>
+            ),
+        )}
       </Dialog>,
     );
   return (

@@ -56,7 +56,11 @@ export function ModelForm({ model, provider: given }: { model?: Schemas["ListedM
       />
       <datalist id={offered}>
         {offers.data?.items.map((offer) => (
-          <option key={offer.model} value={offer.model} label={offer.remote ? "remote" : undefined} />
+          <option
+            key={offer.model}
+            value={offer.model}
+            label={offer.remote ? "remote" : offer.tools === false ? "cannot call tools" : undefined}
+          />
         ))}
       </datalist>
       {!model && <TextField label="Name" name="name" hint="What agents call it, if not the same." />}

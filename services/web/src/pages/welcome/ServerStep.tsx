@@ -97,11 +97,11 @@ export function ServerStep({ onDone }: { onDone: (provider: string) => void }) {
       {providers.map((known) => (
         <Server key={known.name} server={known} note={`added as ${known.name}`} onChoose={() => onDone(known.name)} />
       ))}
-      {found?.map(({ kind, endpoint, models }) => (
+      {found?.map(({ kind, endpoint, models, without_tools = [] }) => (
         <Server
           key={endpoint}
           server={{ kind, endpoint }}
-          note={plural(models.length, "model")}
+          note={plural(models.length + without_tools.length, "model")}
           onChoose={() => act(() => connect({ kind, endpoint }))}
         />
       ))}

@@ -31,7 +31,10 @@ function ModelStep({ provider, onDone }: { provider: string; onDone: (model: str
   const offered = useGet("/providers/{provider}/models", { path: { provider } });
   const catalog = useList("/models").items;
   if (offered.isPending) return <Loading />;
-  const options = offered.data?.items.map(({ model }) => model) ?? [];
+  const offers = offered.data?.items ?? [];
+  const options = Object.fromEntries(
+    offers.map(({ model, tools }) => [model, tools === false ? `${model} (cannot call tools)` : model]),
+  );
   async function pick(model: string) {
     const known = catalog.find((other) => other.provider === provider && other.model === model);
     onDone((known ?? (await dataOf(api.POST("/models", { body: { provider, model } })))).name);
@@ -40,7 +43,7 @@ function ModelStep({ provider, onDone }: { provider: string; onDone: (model: str
   return (
     <Form submit="Use this model" onSubmit={(form) => pick(form.text("model"))}>
       <Failure error={offered.error} />
-      {options.length ? (
+      {offers.length ? (
         <SelectField label="Model" name="model" options={options} hint={hint} />
       ) : (
         <TextField label="Model" name="model" required hint={`The server listed none, so name one. ${hint}`} />

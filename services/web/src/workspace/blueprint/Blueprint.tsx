@@ -145,6 +145,32 @@ function Canvas({ access }: { access: Grants }) {
   const agentOf = (node: string) => agents.find((agent) => agentNode(agent.name) === node)?.name;
   const allowed = ({ source, target }: Pick<Connection, "source" | "target">) =>
     source !== target && !!targetOf(target)?.grant && (source !== EVERYONE || !!targetOf(target)?.forAll);
+
+  /** The agent, or all of them, that a dragged gear, server or document lies over and may be granted to. */
+  function takerOf(node: Box) {
+    const free = (source: string) => !edges.some((edge) => edge.source === source && edge.target === node.id);
+    if (!mayWork || node.data.gives) return undefined;
+    return (flow.getIntersectingNodes(node) as Box[]).find(
+      ({ id: source, data }) => data.gives && free(source) && allowed({ source, target: node.id }),
+    )?.id;
+  }
+
+  const mark = (taker?: string) =>
+    setNodes((old) =>
+      old.map((node) => {
+        const className = node.id === taker ? "taker" : undefined;
+        return node.className === className ? node : { ...node, className };
+      }),
+    );
+
+  function dropped(node: Box, dragged: Box[]) {
+    const taker = dragged.length === 1 ? takerOf(node) : undefined;
+    mark();
+    if (!taker) return keep({ ...moved, ...Object.fromEntries(dragged.map((each) => [each.id, each.position])) });
+    keep({ ...moved }); // It goes back to where it was.
+    void act(() => targetOf(node.id)!.grant!(agentOf(taker)), `Granted to ${agentOf(taker) ?? "every agent"}`);
+  }
+
   const selected = edges.filter((edge) => edge.selected && edge.deletable);
   const revoke = () => act(() => Promise.all(selected.map((edge) => edge.data!.grant.revoke!())), "Revoked");
 
@@ -164,9 +190,8 @@ function Canvas({ access }: { access: Grants }) {
         isValidConnection={allowed}
         onConnect={({ source, target }) => act(() => targetOf(target)!.grant!(agentOf(source)))}
         onNodeDoubleClick={(_, node) => agentOf(node.id) && inspect(agentOf(node.id)!)}
-        onNodeDragStop={(_, __, dragged) =>
-          keep({ ...moved, ...Object.fromEntries(dragged.map((node) => [node.id, node.position])) })
-        }
+        onNodeDrag={(_, node, dragged) => mark(dragged.length === 1 ? takerOf(node) : undefined)}
+        onNodeDragStop={(_, node, dragged) => dropped(node, dragged)}
         onMoveEnd={(event) => (steered.current ||= !!event)}
         onEdgeClick={(event) => (event.currentTarget as SVGElement).focus()}
         deleteKeyCode={null}
@@ -188,7 +213,7 @@ function Canvas({ access }: { access: Grants }) {
           <Button
             tone="quiet"
             icon={Cable}
-            title="Or drag from the dot on an agent's right side"
+            title="Or drag from the dot on an agent's right side, or drop a gear on an agent"
             onClick={() => askGrant(access, agents)}
           >
             Grant

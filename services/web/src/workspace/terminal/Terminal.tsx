@@ -1,12 +1,15 @@
-import { Plus, SquareTerminal, X } from "lucide-react";
+import { FlaskConical, Plus, SquareTerminal, X } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { api, dataOf, refresh, useGet } from "@/api";
 import { useSandbox } from "@/shell/sandbox";
-import { act, Button, Empty, IconButton, Loaded, sentence } from "@/ui";
+import { useMe } from "@/shell/session";
+import { act, Badge, Button, Empty, IconButton, Loaded, sentence } from "@/ui";
 import { useWorkspace } from "../current";
 
 import { attach } from "./screen";
 import "./terminal.css";
+
+const SCRATCH = "A shell in an empty folder, with no workspace. Nothing in it is kept.";
 
 function Screen({ id, onEnd }: { id: string; onEnd: (why: string) => void }) {
   const workspace = useWorkspace().id;
@@ -24,10 +27,11 @@ function Shells({ summary }: { summary: string }) {
   const query = useGet("/workspaces/{workspace}/terminals", { path });
   const [chosen, setChosen] = useState<string>();
   const [endings, setEndings] = useState<Record<string, string>>({});
-  const start = () =>
+  const admin = useMe().role === "admin";
+  const start = (scratch = false) =>
     act(async () => {
       const made = await dataOf(
-        api.POST("/workspaces/{workspace}/terminals", { params: { path }, body: { rows: 24, columns: 80 } }),
+        api.POST("/workspaces/{workspace}/terminals", { params: { path }, body: { rows: 24, columns: 80, scratch } }),
       );
       setChosen(made.id);
     });
@@ -43,7 +47,16 @@ function Shells({ summary }: { summary: string }) {
             <Empty
               icon={SquareTerminal}
               title="No terminal is open"
-              action={<Button onClick={start}>Open a terminal</Button>}
+              action={
+                <div className="row">
+                  <Button onClick={() => start()}>Open a terminal</Button>
+                  {admin && (
+                    <Button tone="quiet" icon={FlaskConical} title={SCRATCH} onClick={() => start(true)}>
+                      Open a scratch terminal
+                    </Button>
+                  )}
+                </div>
+              }
             >
               {sentence(Object.values(endings).at(-1) ?? `A shell in this workspace's folder. Sandbox: ${summary}`)}
             </Empty>
@@ -55,8 +68,14 @@ function Shells({ summary }: { summary: string }) {
         return (
           <div className="shells">
             <Screen key={current.id} id={current.id} onEnd={ended} />
+            {current.scratch && (
+              <Badge tone="warn" title={SCRATCH}>
+                scratch
+              </Badge>
+            )}
             <div role="group" aria-label="Terminals">
-              <IconButton icon={Plus} label="Open another terminal" onClick={start} />
+              <IconButton icon={Plus} label="Open another terminal" onClick={() => start()} />
+              {admin && <IconButton icon={FlaskConical} label="Open a scratch terminal" onClick={() => start(true)} />}
               <IconButton icon={X} label="End this terminal" onClick={() => stop(current.id)} />
               {shells.length > 1 &&
                 shells.map(({ id }, n) => (
