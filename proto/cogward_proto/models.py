@@ -128,12 +128,14 @@ class OfferedModel(Message, frozen=True):
     model: str
     remote: bool = False  # The server passes its prompts on to another host.
     window: int | None = None
+    tools: bool | None = None  # Whether it can call tools. Only Ollama says.
 
 
 class FoundServer(Message, frozen=True):
     kind: ProviderKind
     endpoint: str
-    models: list[str]
+    models: list[str]  # Those that may be able to call tools, as agents need.
+    without_tools: list[str] = []
 
 
 class KeepProviderKey(Command, frozen=True):

@@ -1,6 +1,7 @@
 import json
 
 from harness.prompt import Machine
+from harness.provider import MockProvider
 
 
 def findings(done):
@@ -32,3 +33,15 @@ def test_each_fault_is_named_with_its_mend_and_nothing_is_started(tmp_path, mode
 def test_a_broken_config_is_a_finding_with_its_line(tmp_path, model):
     done = Machine(tmp_path, model, {"modle": {}}).cli("doctor", expect=1)
     assert "✗ Config" in done.stdout and "config.yaml:1" in done.stdout
+
+
+def test_a_model_that_cannot_call_tools_is_a_warning_that_names_one_that_can(tmp_path, model):
+    with MockProvider() as ollama:
+        ollama.be_ollama(chatty=["completion"], able=["completion", "tools"])
+        config = {
+            "model": {"model": "chatty", "endpoint": ollama.url},
+            "sandbox": "bubblewrap",
+            "listen": "127.0.0.1:0",
+        }
+        found = findings(Machine(tmp_path, model, config).cli("doctor", "--json"))["Model"]
+    assert "cannot call tools" in found["says"] and found["mend"].endswith(": able")

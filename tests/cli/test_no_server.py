@@ -1,6 +1,8 @@
 """Someone who never runs `cogward up`."""
 
 import json
+import os
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -10,6 +12,7 @@ import pytest
 from harness.api import eventually
 from harness.model import Reply, call
 from harness.prompt import Machine, Prompt, family_of, living
+from harness.provider import MockProvider, ollama_lines
 
 
 @pytest.fixture(scope="module")
@@ -132,3 +135,28 @@ def test_a_named_folder_has_the_configs_mcp_servers_and_is_reviewed_at_the_promp
         assert screen.exit_code() == 0
 
     assert (folder / "a.txt").read_text() == "hi"
+
+
+def test_advice_names_the_program_by_its_path_unless_it_is_on_path(tmp_path, model):
+    program = Path(sys.executable).with_name("cogward")
+
+    def advice(path):
+        env = Machine(tmp_path, model).env | {"PATH": str(path)}
+        return subprocess.run([program, "runs", "list"], env=env, capture_output=True, text=True, check=False)
+
+    assert f"`{program} up`" in advice(os.defpath).stderr
+    assert "`cogward up`" in advice(program.parent).stderr
+
+
+@pytest.mark.slow
+def test_a_model_that_cannot_call_tools_is_never_chosen(tmp_path, model):
+    with MockProvider() as ollama:
+        machine = Machine(tmp_path, ollama, {"sandbox": "bubblewrap", "drain": 1})
+        folder = machine.folder("shop")
+        ollama.be_ollama(chatty=["completion"])
+        assert "cannot call tools: chatty" in machine.cli("run", "Hello", cwd=folder, expect=7).stderr
+
+        ollama.be_ollama(chatty=["completion"], able=["completion", "tools"])
+        ollama.answers.append(ollama_lines({"content": "Hi."}))
+        assert "Hi." in machine.cli("run", "Hello", cwd=folder).stdout
+        assert [chat.body["model"] for chat in ollama.chats] == ["able"]

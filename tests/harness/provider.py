@@ -82,7 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
         seen = Seen(self.path, headers, json.loads(body) if body else None, time.monotonic())
         mock.seen.append(seen)
         if self.path in mock.pages:
-            answer = Answer(json.dumps(mock.pages[self.path]).encode())
+            page = mock.pages[self.path]
+            answer = Answer(json.dumps(page(seen.body) if callable(page) else page).encode())
         elif seen.body and "messages" in seen.body and mock.answers:
             answer = mock.answers.popleft()
         else:
@@ -121,6 +122,11 @@ class MockProvider(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+    def be_ollama(self, **capabilities):
+        """List these models, each with its capabilities. None stands for an Ollama too old to name them."""
+        self.pages["/api/tags"] = {"models": [{"name": name} for name in capabilities]}
+        self.pages["/api/show"] = lambda asked: {"capabilities": capabilities[asked["model"]]}
 
     @property
     def chats(self):

@@ -110,3 +110,11 @@ async def test_discovery_tells_servers_apart_and_leaves_out_remote_models(mock):
         ("ollama", mock.url, ["near"]),
         (OPENAI, f"{other.url}/v1", ["gguf"]),
     ]
+
+
+async def test_discovery_sets_apart_the_models_that_cannot_call_tools(mock):
+    mock.be_ollama(chatty=["completion"], minilm=["embedding"], able=["completion", "tools"], unknown=None)
+
+    [found] = await discover(ModelSettings(discover=[mock.url]))
+
+    assert (found.models, found.without_tools) == (["able", "unknown"], ["chatty", "minilm"])

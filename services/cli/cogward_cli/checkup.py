@@ -22,7 +22,7 @@ from cogward_executor.sandbox.choice import Sandboxes
 from cogward_node.node import Node
 from cogward_policy.rules.review import review
 from cogward_proto.errors import RefusedError
-from cogward_proto.models import Provider
+from cogward_proto.models import OfferedModel, Provider
 from cogward_registry.providers import checked
 from cogward_runner.models.connections import Connections
 from cogward_runner.models.probing import discover, offers
@@ -140,10 +140,15 @@ def policy_file(settings: Settings) -> Findings:
         yield Finding("Policy", "ok", f"{file}, with {reviewed.rules} rules")
 
 
-def _is_offered(model: str, endpoint: str, offered: list[str]) -> Finding:
-    if {model, f"{model}:latest"} & set(offered):
+def _is_offered(model: str, endpoint: str, offered: list[OfferedModel]) -> Finding:
+    found = next((offer for offer in offered if offer.model in (model, f"{model}:latest")), None)
+    if found and found.tools is not False:
         return Finding("Model", "ok", f"{model} at {endpoint}")
-    mend = f"pull it, or name one of these: {', '.join(offered[:10])}" if offered else GET_A_MODEL
+    usable = ", ".join([offer.model for offer in offered if offer.tools is not False][:10])
+    if found:
+        mend = f"name one of these: {usable}" if usable else GET_A_MODEL
+        return Finding("Model", "warning", f"{model} at {endpoint} cannot call tools", mend)
+    mend = f"pull it, or name one of these: {usable}" if usable else GET_A_MODEL
     return Finding("Model", "warning", f"{endpoint} answers, but does not list {model}", mend)
 
 
@@ -164,7 +169,7 @@ async def _configured_model(settings: ModelSettings, model: str) -> Finding:
         )
     async with aclosing(Connections()) as connections:
         offered = await offers(ModelServer(connections, provider, key), _PATIENCE)
-    return _is_offered(model, provider.endpoint, [offer.model for offer in offered])
+    return _is_offered(model, provider.endpoint, offered)
 
 
 def model(settings: Settings) -> Findings:
@@ -175,7 +180,7 @@ def model(settings: Settings) -> Findings:
             "Model", "ok", f"none in the config; {found[0].endpoint} has {', '.join(found[0].models[:5])}"
         )
     else:
-        yield Finding("Model", "warning", "none in the config, and no local server has one", GET_A_MODEL)
+        yield Finding("Model", "warning", "none in the config, and no local one calls tools", GET_A_MODEL)
 
 
 def catalog(client: Client) -> Findings:
@@ -185,7 +190,7 @@ def catalog(client: Client) -> Findings:
         yield Finding("Model", "warning", "the catalog is empty", GET_A_MODEL)
     for provider in sorted({known["provider"] for known in models}):
         try:
-            offered = [offer["model"] for offer in client.items(path("providers", provider, "models"))]
+            offered = [OfferedModel(**offer) for offer in client.items(path("providers", provider, "models"))]
         except RefusedError as error:
             if error.code != "forbidden" or client.install:
                 yield Finding("Model", "broken", f"{provider}: {error.message}")

@@ -1,6 +1,10 @@
 """The entry point. It imports little, so that `--help` is instant."""
 
 import importlib
+import os
+import re
+import shlex
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,7 +103,16 @@ def cogward(context: click.Context, tui: bool) -> None:
         click.echo(context.get_help())
 
 
+def runnable(advice: str) -> str:
+    """Advice whose commands work as printed, where this program is not the `cogward` on PATH."""
+    own, found = Path(sys.argv[0]).absolute(), shutil.which("cogward")
+    if own.name != "cogward" or (found and os.path.realpath(found) == os.path.realpath(own)):
+        return advice
+    return re.sub(r"(?:(?<=`)|(?<=: ))cogward(?= [a-z])", lambda _: shlex.quote(str(own)), advice)
+
+
 def _fail(message: str, status: int) -> int:
+    message = runnable(message)
     click.echo(
         "cogward: " + " ".join("".join(c if c.isprintable() else " " for c in message).split()), err=True
     )

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from cogward_cli.main import OPTIONS
+from cogward_cli.main import OPTIONS, runnable
 from cogward_proto.errors import RefusedError
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -71,7 +71,7 @@ def table(items: Iterable[Any], columns: Mapping[str, Column], empty: str = "Non
     """A column is a key of the items, or a function of one. With --json the items are printed whole."""
     items = list(items)
     if OPTIONS.json or not items:
-        say(empty, {"items": items})
+        say(runnable(empty), {"items": items})
         return
     rows = [[_cell(c(item) if callable(c) else item.get(c)) for c in columns.values()] for item in items]
     widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]

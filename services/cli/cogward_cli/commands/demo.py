@@ -20,7 +20,7 @@ from cogward_cli.demo import inspector, team
 from cogward_cli.demo.scripted import ScriptedModel
 from cogward_cli.demo.stage import Example, Stage
 from cogward_cli.embedded import private
-from cogward_cli.main import FAILED, OPTIONS
+from cogward_cli.main import FAILED, OPTIONS, runnable
 from cogward_cli.output import at_terminal, note, say
 from cogward_cli.runs.local_model import add_local_model
 from cogward_proto.errors import RefusedError
@@ -105,7 +105,7 @@ def command(name: str, scripted: bool) -> int:
         *(f"{'✓' if happened else '✗'} {step}" for step, happened in shown.items()),
         f"{'✓' if audit['ok'] else '✗'} {verdict}",
         f"\nThe project and audit.jsonl are in {folder}.",
-        'Next, in a project of your own: cogward run "Inspect this project"',
+        runnable('Next, in a project of your own: cogward run "Inspect this project"'),
     ]
     say(
         "\n".join(["", *lines]),

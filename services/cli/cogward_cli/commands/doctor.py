@@ -13,7 +13,7 @@ from cogward_cli import checkup, local
 from cogward_cli.checkup import Finding, Findings
 from cogward_cli.client import find_server
 from cogward_cli.embedded import folder
-from cogward_cli.main import FAILED, OPTIONS
+from cogward_cli.main import FAILED, OPTIONS, runnable
 from cogward_cli.output import print_json
 from cogward_cli.runs.wording import one_line
 from cogward_proto.errors import RefusedError
@@ -76,9 +76,11 @@ def command() -> int:
         findings.append(found)
         if not OPTIONS.json:
             mark, colour = _MARKS[found.state]
-            click.echo(f"{click.style(mark, fg=colour)} {found.name:<12} {one_line(found.says, 600)}")
+            click.echo(
+                f"{click.style(mark, fg=colour)} {found.name:<12} {runnable(one_line(found.says, 600))}"
+            )
             if found.mend:
-                click.secho(f"{'':15}→ {one_line(found.mend, 600)}", bold=True)
+                click.secho(f"{'':15}→ {runnable(one_line(found.mend, 600))}", bold=True)
     if OPTIONS.json:
         print_json({"items": findings})
     return FAILED if any(found.state == "broken" for found in findings) else 0

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from cogward_cli.client import Client, path
-from cogward_cli.main import CANCELLED, FAILED, OPTIONS, WAITING
+from cogward_cli.main import CANCELLED, FAILED, OPTIONS, WAITING, runnable
 from cogward_cli.output import at_terminal, note, print_json
 from cogward_cli.runs import asking, wording
 from cogward_cli.runs.frames import frames
@@ -92,7 +92,7 @@ class Follower:
         else:
             asking.show(approval)
             if self._approver or self._patient:
-                note(f"Waiting for an answer: cogward approvals approve {approval['id']}", dim=True)
+                note(runnable(f"Waiting for an answer: cogward approvals approve {approval['id']}"), dim=True)
         return True
 
 
@@ -105,6 +105,7 @@ def conclude(client: Client, run: Json, *, as_json: bool = True) -> int:
     if status == "failed":
         note(f"cogward: the run failed: {wording.one_line(run['error'], 1000)}", fg="red")
     for approval in approvals:
-        note(f"cogward: the run waits; answer with `cogward approvals approve {approval['id']}`, or `reject`")
+        advice = f"answer with `cogward approvals approve {approval['id']}`, or `reject`"
+        note(f"cogward: the run waits; {runnable(advice)}")
     note(f"{status.capitalize()} · {wording.spent(run['usage'])} · run {run['id']}", dim=True)
     return {"succeeded": 0, "failed": FAILED, "cancelled": CANCELLED}.get(status, WAITING)

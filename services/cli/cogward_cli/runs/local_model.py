@@ -8,7 +8,7 @@ GET_A_MODEL = "start Ollama and run `ollama pull qwen3`, or add another with `co
 
 
 def add_local_model(client: Client) -> str | None:
-    """Put the first chat model of a model server on this machine in the catalog, and give its name."""
+    """Put the first model on this machine that an agent can use in the catalog, and give its name."""
     for server in client.post("/model-discovery")["items"]:
         for found in server["models"]:
             if "embed" in found.lower():
@@ -21,6 +21,8 @@ def add_local_model(client: Client) -> str | None:
                 )
             note(f"Found the model {found} at {server['endpoint']}.", dim=True)
             return str(client.post("/models", {"provider": provider, "model": found})["name"])
+        if unable := ", ".join(server["without_tools"][:5]):
+            note(f"These models at {server['endpoint']} cannot call tools: {unable}.", fg="yellow")
     return None
 
 
@@ -31,5 +33,5 @@ def some_model(client: Client) -> str:
         return name
     raise RefusedError(
         "unavailable",
-        f"there is no model, and no local model server has one; {GET_A_MODEL}; `cogward demo` needs none",
+        f"there is no model, and no local server has one that calls tools; {GET_A_MODEL}; `cogward demo` needs none",
     )

@@ -20,6 +20,7 @@ from cogward_proto.prompts import Prompt, UserTurn
 from cogward_runner.models import ollama
 from cogward_runner.models.asking import ask_once
 from cogward_runner.models.connections import Connections
+from cogward_runner.models.encoding import encode
 from cogward_runner.models.servers import ModelServer, ModelServers, is_cloud_name
 from cogward_settings.models import ModelSettings
 from cogward_views import providers
@@ -27,6 +28,7 @@ from cogward_views.providers import base_url, clean_url
 
 # Ollama, LM Studio, llama.cpp, vLLM and Jan.
 _WELL_KNOWN = [f"http://127.0.0.1:{port}" for port in (11434, 1234, 8080, 8000, 1337)]
+_SHOWN_AT_ONCE, _SHOWN_WITHIN = 4, 3
 
 
 class _Entry(msgspec.Struct):
@@ -44,6 +46,10 @@ class _List(msgspec.Struct):
     data: list[_Entry] | None
 
 
+class _Shown(msgspec.Struct):
+    capabilities: list[str] | None = None
+
+
 def _offers_in(listed: bytes, kind: ProviderKind) -> list[OfferedModel]:
     if kind == "ollama":
         tags = msgspec.json.decode(listed, type=ollama.Tags).models or ()
@@ -53,7 +59,7 @@ def _offers_in(listed: bytes, kind: ProviderKind) -> list[OfferedModel]:
     return [OfferedModel(one.id, is_cloud_name(one.id), one.window) for one in entries]
 
 
-async def offers(server: ModelServer, seconds: float = 20) -> list[OfferedModel]:
+async def _listed(server: ModelServer, seconds: float) -> list[OfferedModel]:
     provider = server.provider
     try:
         async with asyncio.timeout(seconds):
@@ -66,13 +72,41 @@ async def offers(server: ModelServer, seconds: float = 20) -> list[OfferedModel]
         raise RefusedError("unavailable", message) from None
 
 
+async def _calling_tools(server: ModelServer, names: list[str]) -> dict[str, bool]:
+    """Ollama says it for one model at a time. Those that it does not answer for in time are left out."""
+    known: dict[str, bool] = {}
+    waiting = iter(names)
+
+    async def ask() -> None:
+        for name in waiting:
+            with suppress(RefusedError, ValueError, RecursionError):
+                shown = await server.fetch(ollama.SHOW, encode({"model": name})) or b""
+                if able := msgspec.json.decode(shown, type=_Shown).capabilities:
+                    known[name] = "tools" in able
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SHOWN_WITHIN):
+            await asyncio.gather(*(ask() for _ in range(_SHOWN_AT_ONCE)))
+    return known
+
+
+async def offers(server: ModelServer, seconds: float = 20) -> list[OfferedModel]:
+    """Those that cannot call tools come last."""
+    found = await _listed(server, seconds)
+    if server.provider.kind != "ollama":
+        return found
+    able = await _calling_tools(server, [offer.model for offer in found if not offer.remote])
+    found = [msgspec.structs.replace(offer, tools=able.get(offer.model)) for offer in found]
+    return sorted(found, key=lambda offer: offer.tools is False)
+
+
 async def _ignore(_: str | None) -> None:
     pass
 
 
 async def _try(server: ModelServer, name: str | None) -> str:
     if name is None:
-        return f"{server.provider.endpoint} answers, and offers {len(await offers(server))} model(s)"
+        return f"{server.provider.endpoint} answers, and offers {len(await _listed(server, 20))} model(s)"
     model = Model(name=name, provider=server.provider.name, model=name)
     with suppress(TimeoutError):
         async with asyncio.timeout(proto.TRY_PROVIDER.timeout - 5):
@@ -115,9 +149,9 @@ async def _look_at(connections: Connections, url: str) -> FoundServer | None:
             found = await offers(
                 ModelServer(connections, Provider(name="found", kind=kind, endpoint=url), None), 3
             )
-            return FoundServer(
-                kind, base_url(kind, url), [offer.model for offer in found if not offer.remote]
-            )
+            usable = [offer.model for offer in found if not offer.remote and offer.tools is not False]
+            unable = [offer.model for offer in found if offer.tools is False]
+            return FoundServer(kind, base_url(kind, url), usable, unable)
     return None
 
 
