@@ -140,7 +140,7 @@ def test_a_forged_gear_is_reviewed_tried_and_approved(ui, page, api, install):
 
 
 def test_a_dry_run_shows_both_streams_in_the_order_of_their_arrival(ui, page, api):
-    code = "import sys, time\nfor n in range(3):\n    print(n, file=(sys.stdout, sys.stderr)[n % 2], flush=True)\n    time.sleep(0.5)"
+    code = "import os, time\nfor n in range(3):\n    os.write(1 + n % 2, b'%d\\n' % n)\n    time.sleep(0.5)"
     page.goto(f"/gears/{write_gear(api, code)['name']}")
 
     ui.press("Run")
