@@ -239,19 +239,71 @@ def test_a_workspace_gets_the_stricter_of_the_two_policies(install, own, tool, p
     assert ruling(install, tool, own, path=path).action == max(alone, key=ACTIONS.index)
 
 
-PATHS = ["a", "a/b", "A/b", "b", ".", "c.md"]
-COMMANDS = ["ls", "ls a", "/bin/ls", "git log", "LS"]
-TESTS = [f"paths: {path}" for path in (*PATHS, "'*.md'", "/a", "[a, b]", "{folder: a, glob: b}")] + [
-    f"arguments: {{command: {command}}}" for command in (*COMMANDS, "'l*'", "{argv_prefix: [[git], [ls]]}")
+PATHS = [
+    "src",
+    "src/app",
+    "SRC/App",
+    "src/app/main.md",
+    "docs",
+    ".",
+    "main.md",
+    "ｓｒｃ/app",
+    "sr",
+    "docs/.env",
 ]
+COMMANDS = [
+    "git",
+    "git log",
+    "/bin/git  'log' -p",
+    "GIT log",
+    "npm test",
+    "ｇit log",
+    "git 'it is'",
+    "git log | cat",
+]
+GLOBS = ["*.md", "**/app/*", "{src,docs}/*", "sr[cx]/app", "./src//*", "/workspace/src/*", "*/main.??", "src"]
+REGEXES = ["^src/app", "srcs?", "docs|main", "(?i)SRC", r"\.env$", "git logs*", "^git l", "mainx{0}"]
+TESTS = [
+    *(
+        f"paths: {test}"
+        for test in (*PATHS, "/workspace/src", "./src/", "[sr, docs]", "{folder: src, glob: app}")
+    ),
+    *(f"paths: {{equals: {path}}}" for path in PATHS),
+    *(f"paths: {{glob: '{glob}'}}" for glob in GLOBS),
+    *(f"arguments: {{{name}: {{regex: '{regex}'}}}}" for name in ("path", "command") for regex in REGEXES),
+    *(f'arguments: {{command: "{command}"}}' for command in (*COMMANDS, "git log*", "*test")),
+    *(
+        f"arguments: {{command: {{argv_prefix: {words}}}}}"
+        for words in ("[/usr/bin/Git, log]", "[[git], [ls]]")
+    ),
+]
+CALLS = [
+    *((tool, {"path": path}) for tool in (READ_FILE, SEARCH) for path in PATHS),
+    *((EXECUTE_COMMAND, {"command": command, "cwd": "src"}) for command in COMMANDS),
+    *(
+        (tool, {"paths": paths})
+        for tool in (MCP, replace(MCP, recursive=True))
+        for paths in (PATHS[3:5], ["src"], [])
+    ),
+    (MCP, {}),
+]
+
+
+def check_the_index(rules):
+    rules = [*(("DENY", f"paths: other{n}") for n in range(9)), *rules]  # A short policy has no index.
+    policy = read("rules:\n" + "".join(f"- {{tool: '*', action: {a}, {test}}}\n" for a, test in rules))
+    for tool, arguments in CALLS:
+        call = Facts(tool, arguments, tool.effects)
+        walked = (rule.ruling for rule in policy.rules if not rule.mismatch(call))
+        assert policy.rule_on(call) == next(walked, policy.default), (rules[9:], tool.name, arguments)
+
+
+def test_the_index_skips_no_rule_that_matches():
+    for test in TESTS:
+        check_the_index([("ALLOW", test)])
+        check_the_index([("DENY", test)])
 
 
 @given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.sampled_from(TESTS)), max_size=12))
 def test_the_index_finds_the_rule_that_a_walk_through_all_rules_finds(rules):
-    policy = read("rules:\n" + "".join(f"- {{tool: '*', action: {a}, {test}}}\n" for a, test in rules))
-    calls = [(tool, {"path": path}) for tool in (READ_FILE, SEARCH) for path in PATHS]
-    calls += [(EXECUTE_COMMAND, {"command": command, "cwd": "a"}) for command in COMMANDS]
-    for tool, arguments in [*calls, (MCP, {"paths": PATHS[2:4]}), (MCP, {})]:
-        call = Facts(tool, arguments, tool.effects)
-        walked = (rule.ruling for rule in policy.rules if not rule.mismatch(call))
-        assert policy.rule_on(call) == next(walked, policy.default)
+    check_the_index(rules)

@@ -81,10 +81,14 @@ def _folder(written: str, stance: Stance) -> Test:
     return _on_path(lambda path: within(path, folder), written, stance)
 
 
+def path_glob(written: str, stance: Stance) -> str:
+    return _clean(written, stance) if "/" in written.rstrip("/") else f"**/{_clean(written, stance)}"
+
+
 def _glob(written: str, stance: Stance) -> Test:
     if stance.kind != "path":
         return _on_text(searcher(f"(?s)^{globs.translate(written, of_paths=False)}$"), stance)
-    glob = _clean(written, stance) if "/" in written.rstrip("/") else f"**/{_clean(written, stance)}"
+    glob = path_glob(written, stance)
     below = "(?:/.*)?" if stance.wary or written.endswith("/") else ""
     matches = searcher(f"(?s)^{globs.translate(glob, of_paths=True)}{below}$")
     if stance.wary and stance.recursive:

@@ -35,6 +35,18 @@ def translate(glob: str, *, of_paths: bool) -> str:
     return "".join(parts)
 
 
+def literals(glob: str) -> list[str]:
+    """Runs of text that every match holds."""
+    runs, depth = [""], 0
+    for piece in _PIECE.findall(glob):
+        if depth or len(piece) > 1 or piece in "*?{":
+            depth += (piece == "{") - (piece == "}")
+            runs.append("")
+        else:
+            runs[-1] += piece
+    return runs
+
+
 def fixed_folder(glob: str) -> str:
     """The deepest folder that holds everything that a glob can match."""
     magic = _MAGIC.search(glob)

@@ -1,15 +1,16 @@
 """One policy, ready to be applied: the first rule that matches wins."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from cogward_policy.rules.clues import Clues, clues_in, clues_of
 from cogward_policy.rules.conditions import Stance, call_test
 from cogward_policy.rules.facts import ALL_PATHS, Facts, kind_of
-from cogward_policy.rules.heads import head_of, heads_of
+from cogward_policy.rules.sieve import Sieve, in_order
 from cogward_proto.decisions import Action, Approver, Risk
 from cogward_proto.policies import Condition
 from cogward_proto.tools import Effect, Tool
@@ -17,6 +18,7 @@ from cogward_proto.tools import Effect, Tool
 BUILT_IN = "builtin"  # As a rule's `server`: the tools that are on none.
 DEFAULT_RULE = "default_action"
 _MOST_TOOLS = 4096
+_FEW = 8  # Rules. Trying so many is as quick as sifting them.
 _HARMLESS = frozenset({Effect.READS, Effect.SAFE_TO_REPEAT, Effect.RETURNS_UNTRUSTED})
 _BRINGS = {Effect.RUNS_COMMANDS: Effect.WRITES_FILES, Effect.CHANGES_SETUP: Effect.CHANGES_STATE}
 
@@ -77,6 +79,11 @@ class Rule:
             name: call_test(name, each, self._stance(tool, name)) for name, each in self.conditions.items()
         }
 
+    def clues(self, tool: Tool[Any]) -> tuple[str, list[Clues]]:
+        """The first argument whose test has some, and those."""
+        found = ((name, clues_of(each, self._stance(tool, name))) for name, each in self.conditions.items())
+        return next((each for each in found if each[1]), ("", []))
+
     def mismatch(self, call: Facts) -> str | None:
         if why := self.passes_over(call.tool, call.effects):
             return why
@@ -94,26 +101,30 @@ class Shortlist:
     """What a policy comes down to for one tool: the rules that test its arguments, and what holds otherwise."""
 
     def __init__(self, tool: Tool[Any], rules: list[Rule], otherwise: Ruling) -> None:
-        names = Counter(name for rule in rules for name in rule.conditions)
-        self.tested = frozenset(names)  # The arguments that can make a difference.
+        # The arguments that can make a difference.
+        self.tested = frozenset(name for rule in rules for name in rule.conditions)
         self._otherwise = otherwise
         self._all: list[Candidate] = [(list(rule.tests(tool).values()), rule.ruling) for rule in rules]
-        self._name = next((name for name, _ in names.most_common() if kind_of(tool, name) != "other"), "")
-        self._kind = kind_of(tool, self._name)
-        heads = [heads_of(rule.conditions.get(self._name, []), self._kind) for rule in rules]
-        self._headless: list[Candidate] = []
-        self._by_head: dict[str, list[Candidate]] = {head: [] for some in heads for head in some}
-        for candidate, some in zip(self._all, heads, strict=True):
-            for head in some or self._by_head:
-                self._by_head[head].append(candidate)
-            if not some:
-                self._headless.append(candidate)
+        self._clueless = 0
+        self._by_clue: dict[str, Sieve] = {}  # For each argument.
+        found = [rule.clues(tool) for rule in rules] if len(rules) > _FEW else []
+        uses = Counter(clue for _, alternatives in found for clues in alternatives for clue in clues)
+        for number, (name, alternatives) in enumerate(found):
+            if alternatives:
+                rarest = (min(clues, key=uses.__getitem__) for clues in alternatives)
+                self._by_clue.setdefault(name, Sieve()).file(number, rarest)
+            else:
+                self._clueless |= 1 << number
 
-    def _candidates(self, call: Facts) -> list[Candidate]:
-        values = call.values(self._name) if self._by_head else ()
-        if len(values) == 1 and values[0] is not None and (head := head_of(values[0], self._kind)):
-            return self._by_head.get(head, self._headless)
-        return self._all
+    def _candidates(self, call: Facts) -> Iterable[Candidate]:
+        if not self._by_clue:
+            return self._all
+        rules = self._clueless
+        for name, sieve in self._by_clue.items():
+            if (clues := clues_in(call.values(name), kind_of(call.tool, name))) is None:
+                return self._all
+            rules |= sieve.under(clues)
+        return map(self._all.__getitem__, in_order(rules))
 
     def rule_on(self, call: Facts) -> Ruling:
         for tests, ruling in self._candidates(call):

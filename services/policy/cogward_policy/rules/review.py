@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from cogward_policy.rules.conditions import listed, prefixes, within
 from cogward_policy.rules.facts import ALL_PATHS, words_of
 from cogward_policy.rules.policy import BUILT_IN, Rule
 from cogward_policy.rules.reading import read_file, written_paths
+from cogward_policy.rules.sieve import Sieve, in_order
 from cogward_proto import catalog
 from cogward_proto.errors import RefusedError, did_you_mean
 from cogward_proto.policies import ArgumentTest, Condition, PolicyCheck, PolicyFile, PolicyProblem
@@ -30,7 +31,7 @@ class _Extent:
     def __init__(self, name: str, condition: Condition) -> None:
         plain = [] if isinstance(condition, ArgumentTest) else written_paths(name, condition)
         folders, argv = listed(_only(condition, "folder")) or plain, getattr(condition, "argv_prefix", None)
-        self._condition = condition
+        self._name, self._condition = name, condition
         self._whole_folders = [posixpath.normpath(each) for each in folders if "*" not in each]
         self._paths = [posixpath.normpath(each) for each in written_paths(name, condition)]
         self._starts = prefixes(argv) if argv else []
@@ -42,6 +43,18 @@ class _Extent:
         if self._whole_starts and other._starts:
             return all(any(words[: len(s)] == s for s in self._whole_starts) for words in other._starts)
         return self._condition == other._condition
+
+    def filed_under(self) -> list[Hashable]:
+        """One of these is among the `sought` keys of whatever this takes in."""
+        return self._keys([*self._whole_folders, *self._whole_starts])
+
+    def sought(self) -> list[Hashable]:
+        above = [path[:end] for path in self._paths[:1] for end, c in enumerate(f"{path}/") if c == "/"]
+        starts = [words[:end] for words in self._starts[:1] for end in range(len(words) + 1)]
+        return self._keys([".", "/", *above, *starts])
+
+    def _keys(self, places: list[Hashable]) -> list[Hashable]:
+        return [(self._name, key) for key in (repr(self._condition), *places)]
 
 
 def _takes_in(wide: dict[str, _Extent], narrow: dict[str, _Extent]) -> bool:
@@ -71,6 +84,36 @@ def _shadows(early: Rule, late: Rule) -> bool:
         if not (late.servers and all(on_them)):
             return False
     return _effects_cover(early, late)
+
+
+class _Earlier:
+    """The rules so far, filed by tool, server and argument, so that a rule is held against few of them."""
+
+    def __init__(self) -> None:
+        self._rules: list[tuple[Rule, dict[str, _Extent]]] = []
+        self._tools, self._servers, self._arguments = Sieve(), Sieve(), Sieve()
+
+    def _suspects(self, late: Rule, extents: dict[str, _Extent]) -> int:
+        tool = late.tools[0].casefold() if late.tools else ""
+        return (
+            self._tools.under(tool[:end] for end in range(len(tool) + 1))
+            & self._servers.under(["*", *late.servers[:1]])
+            & self._arguments.under([None, *(key for extent in extents.values() for key in extent.sought())])
+        )
+
+    def add(self, late: Rule) -> Rule | None:
+        """Gives the first rule that takes all of this one's calls."""
+        extents = {name: _Extent(name, each) for name, each in late.conditions.items()}
+        suspects = map(self._rules.__getitem__, in_order(self._suspects(late, extents)))
+        found = next(
+            (rule for rule, wide in suspects if _takes_in(wide, extents) and _shadows(rule, late)), None
+        )
+        number = len(self._rules)
+        self._rules.append((late, extents))
+        self._tools.file(number, [_GLOB.split(name.casefold())[0] for name in late.tools] or [""])
+        self._servers.file(number, late.servers or ["*"])
+        self._arguments.file(number, next((extent.filed_under() for extent in extents.values()), [None]))
+        return found
 
 
 def _about_tool(rule: Rule, tool: Tool[Any]) -> Iterator[str]:
@@ -108,11 +151,10 @@ def _about_conditions(rule: Rule) -> Iterator[str]:
 
 def _warnings(file: Document[PolicyFile], rules: list[Rule]) -> Iterator[tuple[int, str]]:
     first_of: dict[str, Rule] = {}
-    extents = {rule: {name: _Extent(name, each) for name, each in rule.conditions.items()} for rule in rules}
+    earlier = _Earlier()
     for number, rule in enumerate(rules):
         found = [*_about_tools(rule), *_about_conditions(rule)]
-        wider = (early for early in rules[:number] if _takes_in(extents[early], extents[rule]))
-        if early := next((early for early in wider if _shadows(early, rule)), None):
+        if early := earlier.add(rule):
             found.append(f"can never match: {early.ruling.rule!r} on line {early.line} takes its calls first")
         if (first := first_of.setdefault(rule.ruling.rule, rule)) is not rule:
             found.append(
