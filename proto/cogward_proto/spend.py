@@ -38,6 +38,7 @@ class SpendRow(SpendTotal, frozen=True, kw_only=True):
     agent: str | None = None
     agent_id: UUID | None = None
     model: str | None = None
+    others: bool = False  # It sums the groups that `top` leaves out.
 
 
 class SpendReport(Message, frozen=True, kw_only=True):

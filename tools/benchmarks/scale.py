@@ -72,7 +72,9 @@ async def scale(model_url: str) -> Json:
         figures["worst_ratio"] = max(figures.values())
         for install in (small, large):
             await install.sql(_OVER_A_MONTH)
-            await install.sql("analyze runner.spend")
+            while await install.sql("select runner.sum_spend()"):  # As the runner does after each midnight.
+                pass
+            await install.sql("vacuum analyze runner.spend, runner.spend_by_day, runner.spend_by_month")
         for who in ("member", "admin"):
             for name in (name for name in _ASKED if "spend" in name):
                 figures[f"{who}_{name}_over_a_month_ratio"] = _ratio(

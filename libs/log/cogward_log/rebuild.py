@@ -44,6 +44,8 @@ async def rebuild_in(db: Db) -> int:
             await _replay(db, after, upto, of_runs)
             after = upto
         count += len(rows)
+    while await db.fetchval("select runner.sum_spend()"):
+        pass
     return count
 
 

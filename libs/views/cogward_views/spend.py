@@ -20,7 +20,7 @@ _SUMS = """coalesce(sum(s.calls), 0)::bigint as calls,
     (sum(s.cached_tokens) filter (where s.calls > s.unreported_calls))::bigint as cached_tokens,
     (sum(s.cache_write_tokens) filter (where s.calls > s.unreported_calls))::bigint as cache_write_tokens,
     (sum(s.output_tokens) filter (where s.calls > s.unreported_calls))::bigint as output_tokens,
-    (sum(s.cost) filter (where s.calls > s.unpriced_calls))::float8 as cost"""
+    (sum(s.cost::numeric) filter (where s.calls > s.unpriced_calls))::float8 as cost"""
 _NAMES = {
     "workspace_id": "(select name from registry.workspaces where id = workspace_id) as workspace",
     "user_id": '(select name from gateway.users where id = user_id) as "user"',
@@ -35,6 +35,16 @@ _KEYS: dict[SpendGrouping, tuple[str, ...]] = {
     "agent": ("workspace_id", "agent_id"),  # Every workspace has an "orchestrator".
     "model": ("model",),
 }
+_FIGURES = ", ".join(SpendTotal.__struct_fields__)
+_DAYS = f"""(select day, model, {_FIGURES} from runner.spend_by_day where day between {{since}} and {{until}}
+    union all select day, model, {_FIGURES} from runner.spend
+    where day between greatest({{since}}, (select runner.spend_summed_to() + 1)) and {{until}})"""
+# The last day that is read from months: all that is summed, or else the end of the last whole month.
+_REACH = """(select case when runner.spend_summed_to() <= {until} then runner.spend_summed_to()
+    else date_trunc('month', ({until} + 1)::timestamp)::date - 1 end)"""
+_MONTHS = f"""(select * from runner.spend_by_month where day between {{first}} and {_REACH}
+    union all select * from runner.spend where day between {{since}} and least({{first}} - 1, {{until}})
+    union all select * from runner.spend where day between greatest({{first}}, {_REACH} + 1) and {{until}})"""
 _NOTHING = SpendTotal(**dict.fromkeys(SpendTotal.__struct_fields__, 0))
 
 
@@ -47,6 +57,7 @@ class Asked:
     user: UUID | None = None
     team: UUID | None = None
     model: str | None = None
+    top: int | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -73,12 +84,26 @@ async def _sight(db: Db, caller: Caller) -> _Sight | None:
     return _Sight(workspaces, [] if confined else people, teams)
 
 
+def _parameter(where: Filters, value: object, kind: str) -> str:
+    where.args.append(value)
+    return f"${len(where.args)}::{kind}"
+
+
+def _rows(asked: Asked, sight: _Sight | None, keys: list[str], where: Filters) -> str:
+    """The fewest rows that cover the days and tell the keys apart. It adds to the arguments of `where`."""
+    since, until = _parameter(where, asked.since, "date"), _parameter(where, asked.until, "date")
+    everyones = not (sight or asked.workspace or asked.user or asked.team)
+    if everyones and {*keys} <= {"day", "model"}:
+        return _DAYS.format(since=since, until=until)
+    if everyones and "day" not in keys:
+        first = f"(date_trunc('month', ({since} - 1)::timestamp) + interval '1 month')::date"
+        return _MONTHS.format(since=since, until=until, first=first)
+    day = "day + 0" if sight else "day"  # Few rows are in sight; the index by day would walk everyone's.
+    return f"(select * from runner.spend where {day} between {since} and {until})"
+
+
 def _filters(asked: Asked, sight: _Sight | None) -> Filters:
-    where = Filters(*([sight.workspaces] if sight else []))
-    day = "s.day + 0" if sight else "s.day"  # Few rows are in sight; the index by day would walk everyone's.
-    where.add(f"{day} >= {{}}", asked.since).add(f"{day} <= {{}}", asked.until).add(
-        "s.model = {}", asked.model
-    )
+    where = Filters(*([sight.workspaces] if sight else [])).add("s.model = {}", asked.model)
     where.add("s.workspace = {}", asked.workspace).add("s.user_id = {}", asked.user)
     members = "s.user_id in (select user_id from gateway.memberships where team = {})"
     where.add(members, asked.team)
@@ -104,12 +129,38 @@ def _grouped(asked: Asked, sight: _Sight | None, where: Filters) -> str:
         chosen.append(f"(array_agg({shown.format('s.agent_name')} order by s.day desc))[1] as last_name")
     joined = ""
     if "team_id" in asked.keys:
-        where.args.append([asked.team] if asked.team else sight and sight.teams)
-        teams = f"${len(where.args)}::uuid[]"
+        teams = _parameter(where, [asked.team] if asked.team else sight and sight.teams, "uuid[]")
         joined = f"""left join gateway.memberships m
             on m.user_id = s.user_id and ({teams} is null or m.team = any({teams}))"""
     places = ", ".join(str(n + 1) for n in range(len(asked.keys)))
-    return f"select {', '.join(chosen)}, {_SUMS} from runner.spend s {joined} where {where} group by {places}"
+    rows = _rows(asked, sight, asked.keys, where)
+    return f"select {', '.join(chosen)}, {_SUMS} from {rows} s {joined} where {where} group by {places}"
+
+
+def _folded(asked: Asked, grouped: str, top: str) -> str:
+    """The groups that lead the whole period in cost or in tokens, with the rest as one."""
+    keys = [key for key in asked.keys if key != "day"]
+    group = f"row({', '.join(keys)})::text"
+    leaders = " union ".join(
+        f"(select {group} as leader from g group by 1 order by sum({size}) desc nulls last, 1 limit {top})"
+        for size in ("cost", "input_tokens + output_tokens")
+    )
+    chosen = [
+        "day" if key == "day" else f"case when leader is not null then {key} end as {key}"
+        for key in asked.keys
+    ]
+    places = ", ".join(str(n + 1) for n in range(len(chosen) + 1))
+    chosen.append("leader is null as others")
+    if "agent_id" in keys:
+        chosen.append("max(last_name) filter (where leader is not null) as last_name")
+    return f"""with g as ({grouped}) select {", ".join(chosen)}, {_SUMS}
+        from g s left join ({leaders}) l on leader = {group} group by {places}"""
+
+
+async def _total(db: Db, asked: Asked, sight: _Sight | None) -> SpendTotal:
+    where = _filters(asked, sight)
+    summing = f"select {_SUMS} from {_rows(asked, sight, [], where)} s where {where}"
+    return (await many(db, SpendTotal, summing, *where.args))[0]
 
 
 def _added(rows: list[SpendRow]) -> SpendTotal:
@@ -124,8 +175,9 @@ async def report(db: Db, caller: Caller, asked: Asked, skip: int, limit: int) ->
     """By day if days are asked for, and then the dearest first."""
     sight = await _sight(db, caller)
     where = _filters(asked, sight)
-    summing = f"select {_SUMS} from runner.spend s where {where}", *where.args
     grouped = _grouped(asked, sight, where)
+    if asked.top:
+        grouped = _folded(asked, grouped, _parameter(where, asked.top, "integer"))
     dearest = ["cost desc nulls last", "input_tokens + output_tokens desc nulls last"]
     order = ", ".join([*(["day"] if "day" in asked.by else []), *dearest, *asked.keys])
     named = ", ".join(["*", *(_NAMES[key] for key in asked.keys if key in _NAMES)])
@@ -133,7 +185,7 @@ async def report(db: Db, caller: Caller, asked: Asked, skip: int, limit: int) ->
     found = await db.fetch(f"select {named} from ({page}) p order by {order}", *where.args, skip, limit + 1)
     items = [msgspec.convert(dict(row), SpendRow) for row in found[:limit]]
     if skip or len(found) > limit or "team" in asked.by:  # Someone in two teams is in two rows.
-        (total,) = await many(db, SpendTotal, *summing)
+        total = await _total(db, asked, sight)
     else:
         total = _added(items)
     return SpendReport(

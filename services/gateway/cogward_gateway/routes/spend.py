@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from litestar.params import FromQuery, QueryParameter
 from cogward_gateway.permissions import enter, within_reach
 from cogward_gateway.requests import ApiRequest, Cursor, Limit
 from cogward_proto.errors import RefusedError
+from cogward_proto.limits import MAX_PAGE
 from cogward_proto.spend import MAX_SPEND_ROWS, SpendGrouping, SpendReport, SpendTotal
 from cogward_proto.workspaces import Access
 from cogward_views import people, spend
@@ -50,10 +52,19 @@ _ASKED = {"asked": Provide(_asked)}
 
 @get("/spend", guards=[within_reach], dependencies=_ASKED)
 async def report_spend(
-    request: ApiRequest, asked: NamedDependency[spend.Asked], cursor: Cursor = None, limit: Limit = 100
+    request: ApiRequest,
+    asked: NamedDependency[spend.Asked],
+    top: Annotated[int | None, QueryParameter(ge=1, le=MAX_PAGE)] = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
 ) -> SpendReport:
-    """By default this month's, by model. Days are UTC's, and both ends count. `by` may be repeated."""
-    return await spend.report(request.db, request.caller, asked, number_in(cursor) or 0, limit)
+    """By default this month's, by model. Days are UTC's, and both ends count. `by` may be repeated.
+
+    `top` keeps that many of the period's dearest groups and of those with most tokens, and sums the `others`.
+    """
+    return await spend.report(
+        request.db, request.caller, replace(asked, top=top), number_in(cursor) or 0, limit
+    )
 
 
 def _label(value: object) -> str:
