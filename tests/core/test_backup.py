@@ -1,7 +1,10 @@
+import os
+import subprocess
+
 import pytest
 
 from harness.model import call
-from harness.server import Server
+from harness.server import COGWARD, Server
 from harness.tables import read_models
 
 
@@ -76,3 +79,26 @@ def test_a_damaged_backup_restores_nothing(backed_up, fresh, tmp_path, cut):
 
     assert "not a whole Cogward backup" in fresh.cli("restore", tmp_path / "cut", expect=2).stderr
     assert [path.name for path in fresh.data.iterdir()] == ["lock"]
+
+
+def test_what_cannot_be_read_is_named_and_the_rest_is_kept(fresh, tmp_path):
+    files, target = tmp_path / "old/workspaces/one", tmp_path / "some.tar.gz"
+    (files / "shut").mkdir(parents=True)
+    (files / "deep").joinpath(*"d" * 210).mkdir(parents=True)
+    for name in ("a.txt", "locked", "shut/inside", "z.txt"):
+        (files / name).write_text(name)
+    for name in ("locked", "shut"):
+        (files / name).chmod(0)
+    # Root reads anything, unless it gives up the capabilities for that.
+    plainly = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    command = [*plainly, *COGWARD, "backup", target, "--only", "files", "--data", tmp_path / "old"]
+
+    done = subprocess.run(command, env=fresh.env, capture_output=True, text=True, check=False)
+    (files / "shut").chmod(0o700)
+    restored = fresh.cli("restore", target)
+
+    assert done.returncode == 8, done.stderr
+    for said in (done.stderr, restored.stderr):
+        assert "lacks 3 path(s)" in said and "one/locked: Permission denied" in said and "one/shut: " in said
+    assert {path.name for path in (fresh.data / "workspaces/one").iterdir()} == {"a.txt", "deep", "z.txt"}
+    assert (fresh.data / "workspaces/one/z.txt").read_text() == "z.txt"

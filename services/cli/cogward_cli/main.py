@@ -17,6 +17,7 @@ from cogward_proto.errors import Code, RefusedError, did_you_mean
 _COMMANDS = Path(__file__).parent / "commands"
 
 FAILED, WAITING, CANCELLED = 1, 3, 130  # How a run ended.
+INCOMPLETE = 8  # A backup was written, and lacks some files.
 EXIT_CODES: dict[Code, int] = {
     "internal": 1,
     "invalid": 2,

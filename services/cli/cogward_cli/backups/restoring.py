@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from cogward_cli.backups import archive
-from cogward_cli.backups.parts import FOLDERS, Part, check_place
+from cogward_cli.backups.parts import FOLDERS, Part, check_place, mention_left_out
 from cogward_cli.backups.writing import KEY_NAMES, SCHEMAS, TABLES, Manifest, Schema
 from cogward_cli.embedded import logs
 from cogward_cli.embedded.postgres import private_postgres
@@ -153,4 +153,6 @@ def restore(
                 target.rmdir()
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(source, target)
+        if "files" in manifest.parts and (listed := unpacked / "left-out.json").is_file():
+            mention_left_out(msgspec.json.decode(listed.read_bytes(), type=list[str]))
     return manifest, ended

@@ -68,6 +68,12 @@ async def add_database(tar: tarfile.TarFile, pool: Pool) -> None:
                 add_file(tar, f"database/{schema}/{table}", rows)
 
 
-def add_files(tar: tarfile.TarFile, settings: Settings) -> None:
-    for folder in FOLDERS:
-        add_folder(tar, f"data/{folder}", settings.data_folder / folder)
+def add_files(tar: tarfile.TarFile, settings: Settings) -> list[str]:
+    """Returns what was left out. The backup lists that too, for whoever restores it."""
+    left_out = [
+        line
+        for folder in FOLDERS
+        for line in add_folder(tar, f"data/{folder}", settings.data_folder / folder)
+    ]
+    add_value(tar, "left-out.json", left_out)
+    return left_out
