@@ -49,4 +49,16 @@ class Decisions(Message, frozen=True):
     decisions: list[Decision]
 
 
+class ListBarredTools(Message, frozen=True):
+    revision: int
+    agent: UUID
+
+
+class BarredTools(Message, frozen=True):
+    names: list[str]  # Of the agent's tools, those whose every call would be denied.
+
+
+LIST_BARRED = Endpoint(
+    "policy.v1.tool.barred", ListBarredTools, BarredTools, ("runner",), timeout=5, repeatable=True
+)
 DECIDE = Endpoint("policy.v1.call.decide", Decide, Decisions, ("runner",), timeout=30, repeatable=True)

@@ -11,6 +11,7 @@ from uuid import UUID
 
 from cachetools import LRUCache
 
+from cogward_bus.bus import Bus
 from cogward_log.database import Db
 from cogward_node.node import Node
 from cogward_proto.agents import Agent
@@ -27,6 +28,7 @@ Ts = TypeVarTuple("Ts")
 @dataclass(eq=False)
 class Definitions:
     db: Db
+    bus: Bus
     settings: Settings
     revision: int
     workspace: Workspace
@@ -83,6 +85,6 @@ class DefinitionsCache:
             team = {agent.id: agent for agent in await agents.agents(db, workspace)}
             if not team:
                 raise RefusedError("not_found", "this workspace has been deleted")
-            known = Definitions(db, self._node.settings, revision, found, found.place, team)
+            known = Definitions(db, self._node.bus, self._node.settings, revision, found, found.place, team)
             self._known[workspace.int] = known
         return known

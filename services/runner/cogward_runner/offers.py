@@ -1,11 +1,18 @@
-"""A tool as a model is shown it. Policy checks each call against the whole schema."""
+"""Which tools a model is shown, and how. Policy checks each call against the whole schema."""
 
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
+from cogward_proto.callers import Caller
+from cogward_proto.decisions import LIST_BARRED, ListBarredTools
+from cogward_proto.errors import RefusedError
 from cogward_proto.prompts import ToolOffer
 from cogward_proto.tools import Json, Tool
+from cogward_views.definitions import Definitions
+from cogward_views.toolsets import toolset
 
 # llama.cpp compiles every offered schema into a grammar, and refuses the whole request for one
 # pattern that it cannot read or one bound in the thousands.
@@ -48,3 +55,12 @@ def offer_of(tool: Tool[Any]) -> ToolOffer:
         return ToolOffer(tool.name, tool.description, _unbounded(tool.schema))
     arguments = {name: _brief(each) for name, each in tool.schema["properties"].items()}
     return ToolOffer(tool.name, tool.description, tool.schema | {"properties": arguments})
+
+
+async def offered(definitions: Definitions, agent: UUID) -> list[ToolOffer]:
+    """All that the agent has, but for what policy always denies. It is worked out once for a revision."""
+    tools, barred = await toolset(definitions, agent), []
+    with suppress(RefusedError):  # Each call is decided anyway, so to offer too much costs only tokens.
+        asked, here = ListBarredTools(definitions.revision, agent), Caller(workspace=definitions.workspace.id)
+        barred = (await definitions.bus.ask(LIST_BARRED, here, asked)).names
+    return [offer_of(tool) for name, tool in tools.items() if name not in barred]
