@@ -121,7 +121,7 @@ def test_a_log_cut_short_is_caught_by_a_checkpoint(own):
 def test_rebuilding_gives_the_same_read_models_and_no_side_effect(own):
     before = read_models(own)
     own.written.unlink()
-    own.sql("delete from runner.spend")
+    own.sql("truncate runner.threads, runner.spend_days")
 
     assert json.loads(own.cli("rebuild", "--json").stdout)["events"] > 20
 

@@ -7,8 +7,24 @@ _TABLES = "select format('%I.%I', schemaname, tablename), schemaname from pg_tab
 
 def _rows(server, wanted):
     tables = [table for table, schema in server.sql(_TABLES) if wanted(schema)]
-    rows = server.sql(" union all ".join(f"select '{table}', t::text from {table} t" for table in tables))
+    rows = server.sql(
+        " union all ".join(f"select '{name}', t::text from {_SPEND.get(name, name)} t" for name in tables)
+    )
     return sorted(map(tuple, rows))
+
+
+# How much of the spend is in tables depends on the moment. These add the rest, and so do not.
+_SUMS = """sum(calls) a, sum(unreported_calls) b, sum(unpriced_calls) c, sum(input_tokens) d, sum(output_tokens) e,
+    sum(cached_tokens) f, sum(cache_write_tokens) g, sum(cost) h"""
+_SPENDER = "workspace, user_id, agent, model"
+_SPEND = {
+    "runner.spend_days": f"(select day, {_SPENDER}, {_SUMS} from runner.spend group by 1, 2, 3, 4, 5)",
+    "runner.spend_months": f"""(select date_trunc('month', day), {_SPENDER}, {_SUMS}
+        from (table runner.spend_months union all select * from runner.uncounted_spend()) s group by 1, 2, 3, 4, 5)""",
+    "runner.spend_totals": f"""(select day, model, {_SUMS} from (table runner.spend_totals union all
+        select day, model, {_SUMS} from runner.uncounted_spend() group by 1, 2) s group by 1, 2)""",
+    "runner.spend_counted": "(select)",
+}
 
 
 def read_models(server):

@@ -1,7 +1,10 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import combinations_with_replacement
 from random import Random
 
+import asyncpg
 import pytest
 
 from harness.api import eventually
@@ -16,10 +19,11 @@ BACKDATED = """select runner.project(log.append(array(
     from (select gen_random_uuid() as run, days from unnest($2::int[]) days) c,
         log.events e left join log.contents t on t.event = e.id
     where e.stream = $1 order by c.run, e.id)))"""
+EMPTIED = "truncate runner.spend_counted, runner.spend_days, runner.spend_months, runner.spend_totals"
 
 
-def sum_closed_days(server):
-    eventually(lambda: not server.sql("select runner.sum_spend(), runner.spend_day_to_sum()")[0][1])
+def await_the_count(server):
+    eventually(lambda: not server.sql("select from runner.uncounted_spend()"))
 
 
 @pytest.fixture(scope="module")
@@ -47,30 +51,33 @@ def reports(server):
     ]
 
 
-def test_reports_are_the_same_however_many_days_are_summed(spent):
-    spent.sql("truncate runner.spend_by_day, runner.spend_by_month")
-    unsummed = reports(spent)
-    spent.sql("select runner.sum_spend() from generate_series(1, 55)")
-    assert reports(spent) == unsummed
-    sum_closed_days(spent)
-    assert reports(spent) == unsummed
-    assert len(spent.sql("select from runner.spend_by_day")) >= 89
+@pytest.mark.parametrize("part", [0, 0.5])
+async def test_reports_and_budgets_are_the_same_however_far_the_count_lags(spent, part):
+    def everything():
+        return reports(spent), spent.api.get("/budgets"), read_models(spent)
+
+    spent.api.put("/users/admin/budgets/month", {"tokens": 10**9})
+    await asyncio.to_thread(await_the_count, spent)
+    counted = await asyncio.to_thread(everything)
+    db = await asyncpg.connect(spent.database_url)
+    try:
+        await db.execute(f"""begin; {EMPTIED}; select runner.count_spend((1 + max(id) * {part})::int) from log.events;
+            commit; begin; select from runner.spend_counted for update""")  # Held, as by a replica at work.
+        lagging = await asyncio.to_thread(everything)
+    finally:
+        await db.close()
+    assert lagging == counted
 
 
-def test_spend_that_arrives_for_a_summed_day_is_counted_and_a_rebuild_agrees(spent):
-    def calls():
-        asked = (spent.api.get("/spend", by=by, since="2000-01-01") for by in ("model", "user"))
-        return [report["total"]["calls"] for report in asked]
-
-    sum_closed_days(spent)
-    before = calls()
-    spent.sql(BACKDATED, spent.runs[0]["id"], [45])
-    assert calls() == [each + 1 for each in before]
-    sum_closed_days(spent)
-    assert calls() == [each + 1 for each in before]
-    summed = read_models(spent)
+def test_replicas_count_each_call_once_and_a_rebuild_agrees(spent):
+    before = read_models(spent)
+    spent.sql(EMPTIED)
+    with ThreadPoolExecutor(4) as replicas:
+        list(replicas.map(lambda n: spent.sql("select runner.count_spend($1)", n // 4 * 50), range(40)))
+    assert read_models(spent) == before
     spent.cli("rebuild")
-    assert read_models(spent) == summed
+    assert not spent.sql("select from runner.uncounted_spend()")
+    assert read_models(spent) == before
 
 
 @pytest.mark.parametrize("by", [["workspace"], ["day", "agent"]])

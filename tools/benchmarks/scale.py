@@ -1,5 +1,6 @@
 """Lists and spend reports on a small install, and on one of 1,000 users, 1,000 workspaces and a million events."""
 
+import asyncio
 import statistics
 import time
 
@@ -26,9 +27,11 @@ _ASKED = {
     "teams": "/teams?limit=1",
 }
 # The filling all falls on one day. This is the worse case, in which everyone has spent on each of 30.
-_OVER_A_MONTH = """insert into runner.spend
-    select (jsonb_populate_record(s, jsonb_build_object('day', s.day - n))).*
-    from runner.spend s, generate_series(1, 29) n"""
+_OVER_A_MONTH = """select runner.add_spend(array(
+    select jsonb_populate_record(s, jsonb_build_object('day', s.day - n))
+    from runner.spend_days s, generate_series(1, 29) n))"""
+_ANALYZE = "analyze runner.spend_days, runner.spend_months, runner.spend_totals"
+_COUNTED = "select not exists (select from runner.uncounted_spend())"
 _ASKED_BY_ADMIN = {"users": "/users?limit=10"}
 
 
@@ -47,6 +50,9 @@ async def _company(install: Install, size: int) -> dict[str, Api]:
         places.append((workspace["id"], user["id"]))
     for some in filter(None, (places[:_TEAM_SIZE], places[_TEAM_SIZE:])):
         await fill(install, len(some) * _EVENTS_PER_WORKSPACE, some)
+    while not await install.sql(_COUNTED):  # noqa: ASYNC110
+        await asyncio.sleep(0.2)
+    await install.sql(_ANALYZE)
     return {"member": make_user(install.server, teams=["t0"]), "admin": install.server.api}
 
 
@@ -72,9 +78,7 @@ async def scale(model_url: str) -> Json:
         figures["worst_ratio"] = max(figures.values())
         for install in (small, large):
             await install.sql(_OVER_A_MONTH)
-            while await install.sql("select runner.sum_spend()"):  # As the runner does after each midnight.
-                pass
-            await install.sql("vacuum analyze runner.spend, runner.spend_by_day, runner.spend_by_month")
+            await install.sql(_ANALYZE)
         for who in ("member", "admin"):
             for name in (name for name in _ASKED if "spend" in name):
                 figures[f"{who}_{name}_over_a_month_ratio"] = _ratio(

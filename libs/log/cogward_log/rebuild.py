@@ -44,7 +44,7 @@ async def rebuild_in(db: Db) -> int:
             await _replay(db, after, upto, of_runs)
             after = upto
         count += len(rows)
-    while await db.fetchval("select runner.sum_spend()"):
+    while await db.fetchval("select runner.count_spend($1)", after):
         pass
     return count
 

@@ -36,15 +36,17 @@ _KEYS: dict[SpendGrouping, tuple[str, ...]] = {
     "model": ("model",),
 }
 _FIGURES = ", ".join(SpendTotal.__struct_fields__)
-_DAYS = f"""(select day, model, {_FIGURES} from runner.spend_by_day where day between {{since}} and {{until}}
-    union all select day, model, {_FIGURES} from runner.spend
-    where day between greatest({{since}}, (select runner.spend_summed_to() + 1)) and {{until}})"""
-# The last day that is read from months: all that is summed, or else the end of the last whole month.
-_REACH = """(select case when runner.spend_summed_to() <= {until} then runner.spend_summed_to()
-    else date_trunc('month', ({until} + 1)::timestamp)::date - 1 end)"""
-_MONTHS = f"""(select * from runner.spend_by_month where day between {{first}} and {_REACH}
-    union all select * from runner.spend where day between {{since}} and least({{first}} - 1, {{until}})
-    union all select * from runner.spend where day between greatest({{first}}, {_REACH} + 1) and {{until}})"""
+_UNCOUNTED = "from runner.uncounted_spend() where day between {since} and {until}"
+_TOTALS = f"""(select day, model, {_FIGURES} {_UNCOUNTED}
+    union all select day, model, {_FIGURES} from runner.spend_totals where day between {{since}} and {{until}})"""
+# Months serve from the first that starts in the period to the last that has no spend after it; days, for the ends.
+_FIRST = "(date_trunc('month', ({since} - 1)::timestamp) + interval '1 month')::date"
+_LAST = """(select case when {until} >= max(day) then {until}
+    else date_trunc('month', ({until} + 1)::timestamp)::date - 1 end from runner.spend_totals)"""
+_MONTHS = f"""(select * {_UNCOUNTED}
+    union all select * from runner.spend_months where day between {_FIRST} and {_LAST}
+    union all select * from runner.spend_days where day between {{since}} and least({_FIRST} - 1, {{until}})
+    union all select * from runner.spend_days where day between greatest({_FIRST}, {_LAST} + 1) and {{until}})"""
 _NOTHING = SpendTotal(**dict.fromkeys(SpendTotal.__struct_fields__, 0))
 
 
@@ -94,10 +96,9 @@ def _rows(asked: Asked, sight: _Sight | None, keys: list[str], where: Filters) -
     since, until = _parameter(where, asked.since, "date"), _parameter(where, asked.until, "date")
     everyones = not (sight or asked.workspace or asked.user or asked.team)
     if everyones and {*keys} <= {"day", "model"}:
-        return _DAYS.format(since=since, until=until)
+        return _TOTALS.format(since=since, until=until)
     if everyones and "day" not in keys:
-        first = f"(date_trunc('month', ({since} - 1)::timestamp) + interval '1 month')::date"
-        return _MONTHS.format(since=since, until=until, first=first)
+        return _MONTHS.format(since=since, until=until)
     day = "day + 0" if sight else "day"  # Few rows are in sight; the index by day would walk everyone's.
     return f"(select * from runner.spend where {day} between {since} and {until})"
 
@@ -126,7 +127,9 @@ def _grouped(asked: Asked, sight: _Sight | None, where: Filters) -> str:
     }
     chosen = [f"{columns[key]} as {key}" for key in asked.keys]
     if "agent_id" in asked.keys:
-        chosen.append(f"(array_agg({shown.format('s.agent_name')} order by s.day desc))[1] as last_name")
+        chosen.append(
+            f"(array_agg({shown.format('s.agent_name')} order by s.last_event desc))[1] as last_name"
+        )
     joined = ""
     if "team_id" in asked.keys:
         teams = _parameter(where, [asked.team] if asked.team else sight and sight.teams, "uuid[]")

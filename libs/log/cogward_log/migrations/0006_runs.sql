@@ -69,10 +69,9 @@ $$;
 
 -- The read models of run trees. They are in SQL so that a step's commit is one round trip.
 create function runner.project(events log.events[]) returns void language plpgsql as $$
-declare e log.events; d jsonb; spent boolean := false;
+declare e log.events; d jsonb;
 begin
   foreach e in array events loop
-    spent := spent or e.type like 'model.%';
     continue when e.type not like 'run.%' and e.type not like 'approval.%';
     d := e.data;
     case e.type
@@ -114,9 +113,6 @@ begin
     else null;
     end case;
   end loop;
-  if spent then
-    perform runner.count_spend(events);
-  end if;
 end $$;
 
 create type runner.head as (
