@@ -86,3 +86,10 @@ def test_git_applies_a_diff(tmp_path, start, old, new, end):
     if old != new:
         subprocess.run(["git", "apply"], input=diff("f", old, new).encode(), cwd=tmp_path, check=True)
     assert (tmp_path / "f").read_bytes() == new
+
+
+def test_a_change_to_every_other_line_of_a_long_file_is_compared_in_bounded_work():
+    old = b"".join(b"%d,%s\n" % (n, b"old" if n % 2 else b"same") for n in range(8000))
+    lines = diff("a", old, old.replace(b"old", b"new")).splitlines()[3:]
+    assert [line[1:] for line in lines if line[0] in " +"] == old.replace(b"old", b"new").decode().split()
+    assert " 2,same" in lines and "-7998,same" in lines  # Matching stopped, and the rest is replaced.

@@ -5,11 +5,12 @@ import hashlib
 import io
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from cogward_proto.calls import MAX_OUTPUT
 from cogward_proto.files import ABSENT
 
-_MOST_PAIRS = 2_000_000  # Of equal lines. Past that, comparing is slow, so all is shown as replaced.
+_MOST_STEPS = 10_000_000  # Of matching. What is left after these is shown as replaced.
 
 
 def version_of(data: bytes | None) -> str:
@@ -26,16 +27,32 @@ def _same_start(old: list[str], new: list[str]) -> int:
     return next(differing, min(len(old), len(new)))
 
 
+class _Bounded(difflib.SequenceMatcher[str]):
+    """difflib searches a range again for each match that it finds, so many changes take quadratic time."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__(None, old, new)
+        repeats = Counter(new)
+        self._steps_to = list(accumulate((1 + repeats[line] for line in old), initial=0))
+        self._steps_left = _MOST_STEPS
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> difflib.Match:
+        steps = self._steps_to[-1 if ahi is None else ahi] - self._steps_to[alo]
+        if steps > self._steps_left:
+            return difflib.Match(alo, blo, 0)
+        self._steps_left -= steps
+        return super().find_longest_match(alo, ahi, blo, bhi)
+
+
 class _Matcher(difflib.SequenceMatcher[str]):
     """Compares only what lies between the lines that both files start and end with."""
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         start = _same_start(old, new)
         end = _same_start(old[start:][::-1], new[start:][::-1])
-        left, right = old[start : len(old) - end], new[start : len(new) - end]
-        repeats = Counter(right)
-        cheap = sum(repeats[line] for line in left) <= _MOST_PAIRS
-        inner = difflib.SequenceMatcher(None, left, right).get_matching_blocks()[:-1] if cheap else []
+        inner = _Bounded(old[start : len(old) - end], new[start : len(new) - end]).get_matching_blocks()[:-1]
         blocks = [(0, 0, start), *((start + a, start + b, size) for a, b, size in inner)]
         blocks += [(len(old) - end, len(new) - end, end), (len(old), len(new), 0)]
         super().__init__()
@@ -45,8 +62,9 @@ class _Matcher(difflib.SequenceMatcher[str]):
         return self._blocks
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    for group in _Matcher(old, new).get_grouped_opcodes():
+def hunks(old: list[str], new: list[str], context: int = 3) -> Iterator[str]:
+    """The lines of a unified diff below its head. Each ends as it was given; a hunk's first in a line feed."""
+    for group in _Matcher(old, new).get_grouped_opcodes(context):
         spans = ((group[0][1], group[-1][2]), (group[0][3], group[-1][4]))
         yield "@@ -{} +{} @@\n".format(*(f"{low + (high > low)},{high - low}" for low, high in spans))
         for tag, old_low, old_high, new_low, new_high in group:
@@ -66,7 +84,7 @@ def diff(path: str, old: bytes | None, new: bytes | None) -> str:
         return head
     if is_binary(old or b"") or is_binary(new or b""):
         return f"{head}Binary file: {len(old or b''):,} bytes become {len(new or b''):,} bytes\n"
-    lines = _hunks(_lines(old), _lines(new))
+    lines = hunks(_lines(old), _lines(new))
     text = "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )
