@@ -1,17 +1,15 @@
 """Gears: small programs that agents and people write, and that run once an admin has approved them."""
 
 import base64
-import hashlib
 from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-import msgspec
 from msgspec import Meta
 
 from cogward_proto.calls import Outcome
-from cogward_proto.limits import KIB, MIB, limit
-from cogward_proto.messages import Command, Event, Line, Message, Name, Named, Nothing
+from cogward_proto.limits import MIB, limit
+from cogward_proto.messages import Command, Event, Line, Message, Name, Named, Nothing, digest_of
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import CHANGING, CHANGING_SETUP, READING, Effect, Json, Tool
 
@@ -19,7 +17,6 @@ MAX_GEAR = limit("A gear's files together", 32 * MIB, "bytes", "413")
 MAX_GEAR_FILES = limit("Files in a gear", 500, "files", "400")
 MAX_GEAR_TIMEOUT = limit("A gear's timeout", 3600, "seconds", "400")
 MAX_GEAR_VERSIONS = limit("Versions of one gear", 1000, "versions", "409")
-MAX_GEAR_DIFF = limit("A gear's file that is compared line by line", 256 * KIB, "bytes", "shown as replaced")
 MAX_GEAR_INPUT = limit("Files copied into a gear, together", 64 * MIB, "bytes", "the call fails")
 MAX_GEAR_INPUTS = limit("Files copied into a gear", 1000, "files", "the call is denied")
 MAX_GEAR_OUTPUT = limit("One file that a gear returns", 3_000_000, "bytes", "the call fails")
@@ -62,7 +59,7 @@ class GearCode(Message, frozen=True, kw_only=True):
     files: list[GearFile]
 
     def digest(self, name: str) -> str:
-        return hashlib.sha256(msgspec.json.encode([name, self], order="sorted")).hexdigest()
+        return digest_of([name, self])
 
 
 class GearSource(Command, frozen=True, kw_only=True):

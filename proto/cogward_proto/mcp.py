@@ -1,10 +1,7 @@
 """MCP servers: the tools that they list, an admin's acceptance of those, and grants."""
 
-import hashlib
 from typing import Literal
 from uuid import UUID
-
-import msgspec
 
 from cogward_proto.calls import Place
 from cogward_proto.limits import MIB, limit
@@ -17,10 +14,6 @@ MAX_MCP_LISTING = limit("Tool definitions of one MCP server", 4 * MIB, "bytes", 
 MAX_MCP_MESSAGE = limit("One message from a stdio MCP server", 32 * MIB, "bytes", "the server is stopped")
 
 EVERY_SERVER = "*"
-
-
-def digest_of(definitions: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(definitions, order="sorted")).hexdigest()
 
 
 class McpDefinition(Message, frozen=True):

@@ -1,11 +1,12 @@
 """The base types of everything that is sent or stored."""
 
+import hashlib
 import os
 import time
-from typing import Annotated, Generic, TypeVar, get_args
+from typing import Annotated, Any, Generic, TypeVar, get_args
 from uuid import UUID
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, json, structs
 
 T = TypeVar("T")
 
@@ -70,3 +71,13 @@ def new_id() -> UUID:
     """A version 7 UUID: ordered by time, so that inserts stay at one end of an index."""
     noise = int.from_bytes(os.urandom(10)) & ~(0xF << 76 | 0x3 << 62)
     return UUID(int=time.time_ns() // 1_000_000 << 80 | 0x7 << 76 | 0x2 << 62 | noise)
+
+
+def digest_of(value: object) -> str:
+    """The same for equal values, whatever the order of their keys."""
+    return hashlib.sha256(json.encode(value, order="sorted")).hexdigest()
+
+
+def changed_fields(changes: Struct) -> dict[str, Any]:
+    """Those that the sender gave."""
+    return {name: value for name, value in structs.asdict(changes).items() if value is not UNSET}

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from cogward_proto.calls import Place
 from cogward_proto.limits import MIB, limit
-from cogward_proto.messages import Command, Message, Nothing
+from cogward_proto.messages import Command, Message, Nothing, Page
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Effect, Tool
 
@@ -29,10 +29,6 @@ class Terminal(Message, frozen=True):
     id: UUID
     scratch: bool
     opened_at: datetime
-
-
-class OpenTerminals(Message, frozen=True):
-    items: list[Terminal]
 
 
 class TerminalKeys(Message, frozen=True, tag="input"):
@@ -80,7 +76,7 @@ OPEN_TERMINAL = Tool(
 )
 
 LIST_TERMINALS = Endpoint(
-    "executor.v1.terminal.list", Nothing, OpenTerminals, address="shard", repeatable=True
+    "executor.v1.terminal.list", Nothing, Page[Terminal], address="shard", repeatable=True
 )
 READ_TERMINAL = Endpoint(
     "executor.v1.terminal.read", TerminalCursor, TerminalOutput, address="shard", repeatable=True

@@ -53,9 +53,7 @@ class DropCopies(Command, frozen=True):
 
 
 PLAN_UNDO = Endpoint("executor.v1.undo.plan", PlanUndo, UndoPlan, address="shard", timeout=60)
-DROP_COPIES = Endpoint(
-    "executor.v1.undo.drop", DropCopies, Nothing, ("gateway", "runner", "context"), "shard", repeatable=True
-)
+DROP_COPIES = Endpoint("executor.v1.undo.drop", DropCopies, Nothing, ("runner",), "shard", repeatable=True)
 
 UNDO_RUN = Tool(
     name="undo_run",

@@ -73,7 +73,6 @@ class WorkspaceSaved(Event, frozen=True, kw_only=True, tag="workspace.saved.v1")
 
 class WorkspaceDeleted(Event, frozen=True, kw_only=True, tag="workspace.deleted.v1"):
     name: str
-    shard: int
 
 
 class ConfigApplied(Event, frozen=True, kw_only=True, tag="config.applied.v1"):

@@ -10,9 +10,8 @@ _FIELD = re.compile(
     r"(api_?key|access_?key|private_?key|secret_?key|passw(or)?d|passphrase|token|secrets?|credentials?"
     r"|authorization|cookie)$"
 )
-_known: list[
-    str
-] = []  # Longest first: blanking a secret that another holds would spare the rest of that one.
+# Longest first: blanking a secret that another holds would spare the rest of that one.
+_known: list[str] = []
 
 
 def keep_secret(value: str | None) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from uuid import UUID
 
 import asyncpg
+import msgspec
 
 from cogward_log.database import Db, Pool
 from cogward_log.projections import project
@@ -21,6 +22,9 @@ from cogward_telemetry import metrics
 class Transaction:
     db: Db
     caller: Caller
+
+    def within(self, workspace: UUID | None) -> "Transaction":
+        return Transaction(self.db, msgspec.structs.replace(self.caller, workspace=workspace))
 
     async def append(self, event: Event, stream: UUID | None = None) -> int:
         """Append and project an event; by default to the stream of the caller's workspace."""
@@ -41,6 +45,10 @@ class Transaction:
             on conflict (scope) do update set revision = r.revision + 1""",
             scope,
         )
+
+    async def hold_runs(self) -> None:
+        """Runs' commits wait from here until this transaction ends."""
+        await self.db.execute("select pg_advisory_xact_lock(1)")
 
 
 @asynccontextmanager

@@ -39,8 +39,12 @@ def write_private(path: Path, text: str) -> None:
         file.write(text.encode())
 
 
+def new_token() -> str:
+    return TOKEN_PREFIX + secrets.token_hex(32)
+
+
 def ensure_secret(settings: Settings, name: str) -> str:
     if not (value := settings.secret(name)):
-        value = (TOKEN_PREFIX if name.endswith("_token") else "") + secrets.token_hex(32)
+        value = new_token() if name.endswith("_token") else secrets.token_hex(32)
         write_private(settings.secrets_folder / name, value)
     return value

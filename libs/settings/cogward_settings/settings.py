@@ -26,6 +26,11 @@ class WorkspaceSettings(Section, frozen=True):
     allowed_roots: list[FilePath] = []  # Admins may point workspaces at folders below these.
     hidden: list[str] = []  # For `default`, besides the built-in patterns.
 
+    @property
+    def roots(self) -> list[str]:
+        """Every folder in which an attached one may lie."""
+        return [*self.allowed_roots, *filter(None, [self.root])]
+
 
 class RunSettings(Section, frozen=True):
     model_calls: Count = 16  # For each agent in a run.

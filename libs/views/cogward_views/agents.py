@@ -5,6 +5,7 @@ from uuid import UUID
 
 from cogward_log.database import Db, many
 from cogward_proto.agents import Agent, Wire
+from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError, did_you_mean
 
 
@@ -25,6 +26,10 @@ def pick(among: Iterable[Agent], reference: str) -> Agent:
 async def agent(db: Db, workspace: UUID, reference: str) -> Agent:
     """By name or id."""
     return pick(await agents(db, workspace), reference)
+
+
+async def calling(db: Db, caller: Caller) -> Agent:
+    return await agent(db, caller.here, str(caller.agent))
 
 
 async def are_wired(db: Db, workspace: UUID, chain: tuple[UUID, ...]) -> bool:

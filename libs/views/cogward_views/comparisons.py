@@ -5,15 +5,11 @@ from uuid import UUID
 
 from cogward_log.database import Db
 from cogward_log.records import read_stream
-from cogward_proto.messages import Text
 from cogward_proto.replays import MAX_COMPARED, CallReplayed, ComparedCall, ComparedStep, Comparison
-from cogward_proto.run_events import CallRequested, ModelReplied, RunEvent, RunQueued, Said
+from cogward_proto.run_events import CallRequested, ModelReplied, RunEvent, RunQueued
 from cogward_views import replays, threads
 from cogward_views.recordings import Recording, recording_of
-
-
-def _text(content: Text | Said | None) -> str | None:
-    return content.text if content else None
+from cogward_views.texts import text_of
 
 
 def _call(event: CallRequested | CallReplayed, recording: Recording, shared: set[UUID]) -> ComparedCall:
@@ -21,7 +17,7 @@ def _call(event: CallRequested | CallReplayed, recording: Recording, shared: set
     result = recording[recorded].result if recorded else None
     return ComparedCall(
         tool=event.tool,
-        arguments=_text(event.content),
+        arguments=text_of(event.content),
         recorded=recorded,
         shared=recorded in shared,
         reordered=isinstance(event, CallReplayed) and event.reordered,
@@ -34,7 +30,7 @@ def _steps(events: list[RunEvent], recording: Recording, shared: set[UUID]) -> l
     steps = []
     for event in events:
         if isinstance(event, ModelReplied):
-            said = _text(event.content)
+            said = text_of(event.content)
             steps.append(
                 ComparedStep(
                     step=event.step, text=said, ms=event.ms, usage=event.usage, cost=event.cost, calls=[]
@@ -68,8 +64,8 @@ async def comparison(db: Db, workspace: UUID, id_: UUID) -> Comparison:
         unread = (await replays.first_read(db, theirs)).keys() - await replays.first_read(db, ours)
     return Comparison(
         run=run,
-        task=_text(queued.content),
-        role=_text(begun.content),
+        task=text_of(queued.content),
+        role=text_of(begun.content),
         original=_steps(theirs, recording, shared),
         replayed=replayed,
         caveats=list(_caveats(begun.lost_tools, sorted(unread), recording)),

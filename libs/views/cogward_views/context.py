@@ -1,12 +1,9 @@
 """Memory branches, bindings, and which documents an agent reads."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, get_args
 from uuid import UUID
-
-import msgspec
 
 from cogward_log.database import Db, many
 from cogward_proto.agents import Agent
@@ -22,13 +19,13 @@ from cogward_proto.context import (
     Stock,
 )
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Text
+from cogward_proto.messages import digest_of
 from cogward_views import agents
+from cogward_views.texts import text_in
 
 _HOME = re.compile(r"workspaces/[^/]*-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:/|$)")
 _IN_PLACES = """from context.documents d where d.path in (select i.path from unnest($1::text[]) place,
     lateral (select path from context.documents where context.within(path, place) offset 0) i)"""
-_text = msgspec.json.Decoder(Text).decode
 
 
 class Origin(NamedTuple):
@@ -119,7 +116,7 @@ async def stored(db: Db, places: Iterable[str]) -> list[Document]:
 
 
 def document_of(path: str, version: int, body: bytes) -> Document:
-    return Document(path, version, _text(body).text)
+    return Document(path, version, text_in(body))
 
 
 def recalled(places: dict[str, Origin], documents: Iterable[Document]) -> list[Recalled]:
@@ -135,4 +132,4 @@ async def bound_fingerprint(db: Db, workspace: UUID, agent: UUID) -> str:
     """Changes when the documents and instructions bound to an agent do, or their contents."""
     places = [binding.path for binding in await bindings(db, workspace, agent)]
     rows = await db.fetch(f"select path, event {_IN_PLACES} order by path", places)
-    return hashlib.sha256(msgspec.json.encode([tuple(row) for row in rows])).hexdigest()
+    return digest_of([tuple(row) for row in rows])

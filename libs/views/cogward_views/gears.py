@@ -14,7 +14,7 @@ from cogward_proto.gears import INPUT_FILES, Gear, GearCode, GearRun, GearStatus
 from cogward_proto.messages import Page
 from cogward_proto.tools import Effect, Json, Tool
 from cogward_views.definitions import Definitions
-from cogward_views.paging import Filters, number_in, page_of
+from cogward_views.paging import Filters, number_in, page_of, page_of_rows
 from cogward_views.toolsets import tool_source
 
 _FILES = {
@@ -50,7 +50,7 @@ async def gears(
     )
     query = f"select * from registry.gear_catalog where {where} order by name limit $1"
     rows = await db.fetch(query, *where.args)
-    return page_of([msgspec.convert(dict(row), Gear) for row in rows], rows, "name", limit)
+    return page_of_rows(Gear, rows, "name", limit)
 
 
 async def versions(db: Db, name: str) -> list[GearVersion]:

@@ -11,7 +11,8 @@ from cogward_boundaries.mcp_tools import alias, path_arguments
 from cogward_log.database import Db
 from cogward_proto.agents import Agent
 from cogward_proto.errors import RefusedError, did_you_mean
-from cogward_proto.mcp import McpDefinition, McpGrant, McpListing, McpServer, McpTool, digest_of
+from cogward_proto.mcp import McpDefinition, McpGrant, McpListing, McpServer, McpTool
+from cogward_proto.messages import digest_of
 from cogward_proto.tools import Effect, Tool
 from cogward_settings.mcp import McpServerSettings
 from cogward_settings.settings import Settings

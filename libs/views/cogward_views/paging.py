@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import asyncpg
+import msgspec
 
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Page
@@ -19,6 +20,10 @@ def number_in(cursor: str | None) -> int | None:
 
 def page_of(items: list[T], rows: Sequence[asyncpg.Record], key: str, limit: int) -> Page[T]:
     return Page(items, str(rows[-1][key]) if len(rows) == limit else None)
+
+
+def page_of_rows(kind: type[T], rows: Sequence[asyncpg.Record], key: str, limit: int) -> Page[T]:
+    return page_of([msgspec.convert(dict(row), kind) for row in rows], rows, key, limit)
 
 
 class Filters:

@@ -2,15 +2,13 @@
 
 from uuid import UUID
 
-import msgspec
-
 from cogward_log.database import Db, many, one
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Page
 from cogward_proto.people import Team, User
 from cogward_proto.shares import AccessMap, Sharing
-from cogward_views.paging import Filters, page_of
+from cogward_views.paging import Filters, page_of_rows
 from cogward_views.workspaces import as_id
 
 _USERS = """select u.*, array(select t.name from gateway.memberships m join gateway.teams t on t.id = m.team
@@ -56,7 +54,7 @@ async def user(db: Db, reference: str | UUID) -> User:
 async def users(db: Db, cursor: str | None, limit: int) -> Page[User]:
     where = Filters(limit).add("u.name > {}", cursor)
     rows = await db.fetch(f"{_USERS} where {where} order by u.name limit $1", *where.args)
-    return page_of([msgspec.convert(dict(row), User) for row in rows], rows, "name", limit)
+    return page_of_rows(User, rows, "name", limit)
 
 
 async def team(db: Db, caller: Caller, reference: str | UUID) -> Team:
@@ -69,7 +67,7 @@ async def team(db: Db, caller: Caller, reference: str | UUID) -> Team:
 async def teams(db: Db, caller: Caller, cursor: str | None, limit: int) -> Page[Team]:
     where = Filters(caller.is_admin, caller.user, limit).add("t.name > {}", cursor)
     rows = await db.fetch(f"{_TEAMS} where {where} order by t.name limit $3", *where.args)
-    return page_of([msgspec.convert(dict(row), Team) for row in rows], rows, "name", limit)
+    return page_of_rows(Team, rows, "name", limit)
 
 
 async def sharing(db: Db, workspace: UUID) -> Sharing:

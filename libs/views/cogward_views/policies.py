@@ -7,9 +7,10 @@ import msgspec
 from cogward_log.database import Db, many
 from cogward_log.records import INSTALL
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Page, Text
+from cogward_proto.messages import Page
 from cogward_proto.policies import PolicyVersion, SavedPolicy
 from cogward_views.paging import number_in
+from cogward_views.texts import text_in
 
 _COLUMNS = "v.*, (select name from gateway.users where id = v.actor) as saved_by"
 _NEVER_SAVED = SavedPolicy(version=0, source="default", text=None)
@@ -28,7 +29,7 @@ async def saved(db: Db, workspace: UUID | None, version: int | None = None) -> S
         if version:
             raise RefusedError("not_found", f"this policy has no version {version}; see its history")
         return _NEVER_SAVED
-    text = msgspec.json.decode(row["body"], type=Text).text if row["body"] else _ERASED
+    text = text_in(row["body"]) if row["body"] else _ERASED
     return msgspec.convert(dict(row) | {"text": None if row["source"] == "default" else text}, SavedPolicy)
 
 

@@ -13,15 +13,15 @@ import msgspec
 from cogward_log.database import Db
 from cogward_log.records import event_of
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Page, Text
+from cogward_proto.messages import Page
 from cogward_proto.replays import CallReplayed, Effort, Replay, ReplayBegun, ReplayedRun, Verdict
 from cogward_proto.run_events import CallRequested, ModelReplied, ModelUsed, RunEvent
 from cogward_proto.threads import MemoryRead
 from cogward_views import threads
 from cogward_views.paging import number_in, page_of
 from cogward_views.prices import exact
+from cogward_views.texts import text_in
 
-_text = msgspec.json.Decoder(Text).decode
 # Verdicts and figures need no text, so they outlast forgetting.
 _RUNS = """select p.run, p.replay, r.user_id, r.created_at, r.ending,
         (select started from runner.leases l where l.run = p.run),
@@ -110,7 +110,7 @@ def _row(row: asyncpg.Record) -> _Row:
     matched = len({call.recorded for call in calls} - {None})
     parted_on = next((call.tool for call in calls if call.recorded is None), None)
     verdict = _verdict(row, parted=parted_on is not None, whole=matched == begun.original.effort.tool_calls)
-    task, word, answer = (row[name] and _text(row[name]).text for name in ("task", "last_word", "answer"))
+    task, word, answer = (text_in(row[name]) for name in ("task", "last_word", "answer"))
     both_answered = verdict in _ANSWERED and word is not None and answer is not None
     run = ReplayedRun(
         id=row["run"],

@@ -7,12 +7,12 @@ import msgspec
 
 from cogward_log.database import Db
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Page, Text
+from cogward_proto.messages import Page
 from cogward_proto.runs import Run, Spent, Status, Thread
 from cogward_views.paging import Filters, number_in, page_of
+from cogward_views.texts import text_in
 from cogward_views.workspaces import first_in_reach
 
-_text = msgspec.json.Decoder(Text).decode
 _STATUS = """coalesce(r.ending, (select case when l.parked then 'waiting' when l.started then 'running'
     else 'queued' end from runner.leases l where l.run = r.id))"""
 _SELECT = f"""
@@ -34,12 +34,12 @@ _SELECT = f"""
 
 
 def _start_of(body: bytes | None) -> str | None:
-    return None if body is None else _text(body).text[:200]
+    return None if body is None else text_in(body)[:200]
 
 
 def _run(row: asyncpg.Record) -> Run:
     fields = dict(row)
-    word = row["last_word"] and _text(row["last_word"]).text
+    word = text_in(row["last_word"])
     succeeded = row["status"] == "succeeded"
     fields |= {"output": word if succeeded else None, "error": None if succeeded else word}
     return msgspec.convert(

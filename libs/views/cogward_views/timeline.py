@@ -15,6 +15,7 @@ from cogward_proto.replays import CallReplayed, ReplayBegun
 from cogward_proto.threads import MemoryRead, ReasoningKept
 from cogward_proto.timeline import Entry
 from cogward_proto.tools import Json
+from cogward_views.threads import LAST_TURN
 
 _STATUSES = {ev.RunClaimed: "running", ev.RunParked: "waiting", ev.RunReleased: "queued"}
 _PASSED_ON = ("tool", "rule", "reason", "risk", "untrusted", "model", "step", "usage", "cost", "ms")
@@ -154,7 +155,7 @@ async def of_thread(db: Db, thread: UUID, before: int | None, runs: int) -> Page
     """The whole of a thread's latest runs, oldest first. `next` leads to earlier runs, through forks too."""
     chosen = await db.fetch(
         "select * from runner.lineage($1, 0, $2, $3) order by turn desc limit $3",
-        thread, before or 2**63 - 1, runs,
+        thread, before or LAST_TURN, runs,
     )  # fmt: skip
     rows = {row["run"]: row for row in chosen}
     found = await records.read(db, "where e.stream = any($1)", list(rows))

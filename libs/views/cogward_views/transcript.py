@@ -94,9 +94,8 @@ class _Step:
             self.made[result.call] = CallMade(
                 result.call, request.tool, arguments, result.content.text, failed
             )
-        elif first := self.made.get(
-            request.within
-        ):  # A follow-up is told as part of the result that brought it.
+        elif first := self.made.get(request.within):
+            # A follow-up is told as part of the result that brought it.
             self.made[first.id] = replace(
                 first, result=f"{first.result}\n[{request.tool}: {result.content.text}]"
             )

@@ -27,10 +27,7 @@ from cogward_proto.run_events import (
     RunReleased,
     StepEvent,
 )
-
-
-def _text(content: Text | None) -> str | None:
-    return content.text if content else None
+from cogward_views.texts import text_of
 
 
 @dataclass(slots=True, eq=False)
@@ -47,7 +44,7 @@ class OpenCall:
 
     @classmethod
     def of(cls, event: CallRequested) -> "OpenCall":
-        return cls(event.call, event.run, event.tool, event.exclusive, _text(event.content))
+        return cls(event.call, event.run, event.tool, event.exclusive, text_of(event.content))
 
     @property
     def key(self) -> str:
@@ -177,7 +174,7 @@ def _advance(call: OpenCall, event: CallEvent) -> None:
         call.started = None
         call.attempt += 1
         if event.why == "relinked":
-            call.arguments = _text(event.content)
+            call.arguments = text_of(event.content)
         if event.why != "not_started":
             call.approval = call.answer = None  # An approval covers exact content, once.
 

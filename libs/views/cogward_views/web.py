@@ -1,6 +1,5 @@
 """Whether the web is on, which agents may search it, and what they searched."""
 
-import hashlib
 from typing import Any
 from uuid import UUID
 
@@ -8,7 +7,7 @@ import msgspec
 
 from cogward_log.database import Db
 from cogward_proto.agents import Agent
-from cogward_proto.messages import Page, Text
+from cogward_proto.messages import Page, Text, digest_of
 from cogward_proto.tools import Tool
 from cogward_proto.web import WEB_SEARCH, WebGrant, WebSearch, WebStatus
 from cogward_settings.settings import Settings
@@ -16,6 +15,7 @@ from cogward_views import models
 from cogward_views.context import bound_fingerprint
 from cogward_views.definitions import Definitions
 from cogward_views.paging import Filters, number_in, page_of
+from cogward_views.texts import text_in
 from cogward_views.toolsets import tool_source
 
 _NOT_CONFIGURED = "the web is off; the operator turns it on with `egress: true` in config.yaml"
@@ -56,7 +56,7 @@ async def status(db: Db, settings: Settings) -> WebStatus:
 async def _fingerprint(db: Db, workspace: UUID, agent: Agent) -> str:
     model, bound = await models.model(db, agent.model), await bound_fingerprint(db, workspace, agent.id)
     covered = [agent.id, agent.role, model.name, model.provider, model.model, bound]
-    return hashlib.sha256(msgspec.json.encode(covered)).hexdigest()
+    return digest_of(covered)
 
 
 async def grant(db: Db, workspace: UUID, agent: Agent) -> WebGrant:
@@ -94,9 +94,5 @@ async def searches(db: Db, workspace: UUID | None, cursor: str | None, limit: in
         from egress.searches s where {where} order by event desc limit $1""",
         *where.args,
     )
-    queries = (row["body"] and msgspec.json.decode(row["body"], type=Text).text for row in rows)
-    found = [
-        msgspec.convert(dict(row) | {"query": query}, WebSearch)
-        for row, query in zip(rows, queries, strict=True)
-    ]
+    found = [msgspec.convert(dict(row) | {"query": text_in(row["body"])}, WebSearch) for row in rows]
     return page_of(found, rows, "event", limit)

@@ -2,14 +2,12 @@
 
 from uuid import UUID
 
-import msgspec
-
 from cogward_log.database import Db, one
 from cogward_proto.callers import Role
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Page
 from cogward_proto.workspaces import Access, Workspace
-from cogward_views.paging import Filters, page_of
+from cogward_views.paging import Filters, page_of_rows
 
 
 def as_id(reference: str) -> UUID | None:
@@ -49,7 +47,7 @@ async def workspaces(db: Db, reader: UUID, cursor: str | None, limit: int) -> Pa
         where {where} order by w.name limit $2""",
         *where.args,
     )
-    return page_of([msgspec.convert(dict(row), Workspace) for row in rows], rows, "name", limit)
+    return page_of_rows(Workspace, rows, "name", limit)
 
 
 async def access(db: Db, workspace_id: UUID, person: UUID) -> Access:

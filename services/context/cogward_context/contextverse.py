@@ -178,9 +178,8 @@ class ContextverseStore:
 
     async def put(self, tx: Transaction, path: str, text: str, current: int) -> int:
         await _allow_for_the_program(tx)
-        guard = (
-            ("--if-version", f"v{current}") if current else ()
-        )  # It cannot be told "only if there is none".
+        # It cannot be told "only if there is none".
+        guard = ("--if-version", f"v{current}") if current else ()
         said = await self._contextd("file", "put", "--from", "-", *guard, "--", path, stdin=text.encode())
         version = int(said.rpartition(b" v")[2])  # "wrote PATH → v3", with or without --json.
         await tx.append(DocumentSaved(path=path, version=version))

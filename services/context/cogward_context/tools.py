@@ -7,7 +7,7 @@ from cogward_context.editing import make_binding, remove_binding, save_document
 from cogward_context.store import store_of
 from cogward_node.calls import Call, runs
 from cogward_proto import context as proto
-from cogward_proto.agents import Agent, NoArguments
+from cogward_proto.agents import NoArguments
 from cogward_proto.context import (
     LIBRARY,
     MAX_READ,
@@ -26,10 +26,6 @@ from cogward_views import agents, context
 from cogward_views import document_paths as paths
 
 
-async def _agent(call: Call) -> Agent:
-    return await agents.agent(call.node.db, call.caller.here, str(call.caller.agent))
-
-
 async def _save(call: Call, path: str, text: str, if_version: int | None) -> int:
     command = msgspec.convert({"path": path, "text": text, "if_version": if_version}, SaveDocument)
     return (await save_document(call.node, call.caller, command)).version
@@ -39,14 +35,17 @@ async def _save(call: Call, path: str, text: str, if_version: int | None) -> int
 async def remember(call: Call, note: NewNote) -> str:
     """A call's id starts with its time, so notes sort as they were made."""
     assert call.caller.call
-    branch = context.branch_of(await context.folder(call.node.db, call.caller.here), await _agent(call))
+    db, caller = call.node.db, call.caller
+    branch = context.branch_of(await context.folder(db, caller.here), await agents.calling(db, caller))
     await _save(call, f"{branch}/note-{call.caller.call.hex[:20]}.md", note.text, None)
     return "Remembered."
 
 
 @runs(proto.CONTEXT_SEARCH)
 async def context_search(call: Call, phrase: Phrase) -> str:
-    places = await context.origins(call.node.db, call.caller.here, await _agent(call))
+    places = await context.origins(
+        call.node.db, call.caller.here, await agents.calling(call.node.db, call.caller)
+    )
     found = await browsing.search(call.node, phrase.query, {*places, LIBRARY})
     lines = [
         f"{match.path}:{match.line}: {match.text}" if match.line else match.path for match in found.items

@@ -48,9 +48,8 @@ async def ask(engine: Engine, query: str, seconds: float) -> list[Hit]:
         private = isinstance(error, aiohttp.ClientConnectorError) and _PRIVATE in str(error)
         raise EngineError(_PRIVATE if private else "it could not be reached") from None
     try:
-        reply = json.loads(
-            body.decode(errors="replace") or "{}"
-        )  # DuckDuckGo may answer with nothing at all.
+        # DuckDuckGo may answer with nothing at all.
+        reply = json.loads(body.decode(errors="replace") or "{}")
     except (ValueError, RecursionError):
         reply = None
     if not isinstance(reply, dict):

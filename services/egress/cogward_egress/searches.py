@@ -51,7 +51,7 @@ def check_query(query: str) -> None:
 async def _check_permitted(db: Db, call: Call) -> Agent:
     if not (status := await web.status(db, call.node.settings)).on:
         raise RefusedError("forbidden", status.summary)
-    agent = await agents.agent(db, call.caller.here, str(call.caller.agent))
+    agent = await agents.calling(db, call.caller)
     if (await web.grant(db, call.caller.here, agent)).state != "granted":
         raise RefusedError(
             "forbidden", "this agent's grant of the web is gone or void; a person must renew it"

@@ -48,7 +48,7 @@ class Root:
 
 def _attached(settings: Settings, root: str) -> Path:
     path = Path(os.path.realpath(root))
-    allowed = [*settings.workspace.allowed_roots, *filter(None, [settings.workspace.root])]
+    allowed = settings.workspace.roots
     if str(path) != root and not any(map(path.is_relative_to, allowed)):  # The registry saw only the name.
         raise RefusedError(
             "forbidden", "the workspace's folder is a link that leaves workspace.allowed_roots"

@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import UUID
 
-from cogward_executor.folders import protected_within, root_of
 from cogward_executor.sandbox import Job, Process, Sandboxes
 from cogward_executor.sandbox.masks import survey
 from cogward_node.calls import Call, runs
@@ -17,11 +16,10 @@ from cogward_proto import terminals as proto
 from cogward_proto.callers import Caller
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Nothing
+from cogward_proto.messages import Nothing, Page
 from cogward_proto.terminals import (
     MAX_SCROLLBACK,
     NewTerminal,
-    OpenTerminals,
     Terminal,
     TerminalCursor,
     TerminalExit,
@@ -38,17 +36,14 @@ _LINGER = 5  # A terminal that has ended stays this long, for its readers to lea
 
 
 async def _hidden(node: Node, place: Place) -> set[str]:
-    root = root_of(node, place)
-    own = protected_within(node.settings, root)
-    return set((await asyncio.to_thread(survey, root, True, place.hidden, own)).masks)
+    return set((await asyncio.to_thread(survey, node, place)).masks)
 
 
 class Session:
     def __init__(self, call: Call, scratch: bool, process: Process, covered: set[str] | None) -> None:
         assert call.caller.call
-        self.covered = (
-            covered  # Kept where its opener may not uncover paths: a member, in an attached folder.
-        )
+        # Kept where its opener may not uncover paths: a member, in an attached folder.
+        self.covered = covered
         self.caller, self.place, self.process = call.caller, call.execution.place, process
         self.terminal = Terminal(call.caller.call, scratch, datetime.now(UTC))
         self.exit: TerminalExit | None = None
@@ -155,9 +150,9 @@ async def open_terminal(call: Call, new: NewTerminal) -> str:
 
 
 @handles(proto.LIST_TERMINALS)
-async def list_terminals(node: Node, caller: Caller, _: Nothing) -> OpenTerminals:
+async def list_terminals(node: Node, caller: Caller, _: Nothing) -> Page[Terminal]:
     own = node.part(Terminals).own(caller)
-    return OpenTerminals([session.terminal for session in own if session.process.alive])
+    return Page([session.terminal for session in own if session.process.alive])
 
 
 @handles(proto.READ_TERMINAL)

@@ -1,7 +1,6 @@
 """What a request can present: the admin token, an API token, a session or a link's code. Stored hashed."""
 
 import hashlib
-import secrets
 from datetime import datetime
 from uuid import UUID
 
@@ -9,7 +8,7 @@ from cogward_gateway.requests import Connection
 from cogward_log.database import Db
 from cogward_node.handlers import every
 from cogward_node.node import Node
-from cogward_settings.keys import TOKEN_PREFIX
+from cogward_settings.keys import new_token
 
 SESSION_COOKIE = "cogward_session"
 
@@ -25,7 +24,7 @@ def presented(connection: Connection) -> bytes:
 
 
 async def issue(db: Db, reader: UUID, kind: str, expires_at: datetime) -> str:
-    secret = TOKEN_PREFIX + secrets.token_hex(32)
+    secret = new_token()
     query = "insert into gateway_private.credentials values ($1, $2, $3, $4)"
     await db.execute(query, hashed(secret), reader, kind, expires_at)
     return secret

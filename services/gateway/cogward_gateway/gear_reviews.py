@@ -1,11 +1,11 @@
 """A gear's version as a reviewer reads it: whole, or as a change from another."""
 
-import difflib
 import hashlib
 
 import msgspec
 
-from cogward_proto.gears import MAX_GEAR_DIFF, GearCode, GearFile, GearReview, GearVersion, ShownFile
+from cogward_boundaries.diffs import hunks
+from cogward_proto.gears import GearCode, GearFile, GearReview, GearVersion, ShownFile
 
 
 def _shown(file: GearFile) -> ShownFile:
@@ -42,16 +42,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _change(path: str, old: str, new: str) -> list[str]:
-    before, after = _lines(old), _lines(new)
-    if max(len(old), len(new)) <= MAX_GEAR_DIFF:
-        hunks = list(difflib.unified_diff(before, after, lineterm=""))[2:]
-    else:
-        hunks = [
-            f"@@ -1,{len(before)} +1,{len(after)} @@",
-            *(f"-{x}" for x in before),
-            *(f"+{x}" for x in after),
-        ]
-    return [f"--- a/{path}", f"+++ b/{path}", *hunks]
+    changes = (line.removesuffix("\n") for line in hunks(_lines(old), _lines(new)))
+    return [f"--- a/{path}", f"+++ b/{path}", *changes]
 
 
 def diff_of(old: GearCode | None, new: GearCode) -> str:

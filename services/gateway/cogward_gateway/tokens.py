@@ -26,7 +26,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Page, new_id
 from cogward_proto.runs import CANCEL_RUN, RunRef
 from cogward_proto.workspaces import Access
-from cogward_views.paging import Filters, page_of
+from cogward_views.paging import Filters, page_of_rows
 
 _SELECT = """select t.id, t.name, t.user_id, t.scope, t.created_at, t.expires_at, t.workspaces as workspace_ids,
     (select name from gateway.users where id = t.user_id) as user,
@@ -44,7 +44,7 @@ _RUNS = """select l.run from runner.leases l join log.events e on e.id = l.turn
 async def tokens(db: Db, user: UUID | None, cursor: UUID | None, limit: int) -> Page[ApiToken]:
     where = Filters(limit).add("t.user_id = {}", user).add("t.id < {}", cursor)
     rows = await db.fetch(f"{_SELECT} where {where} order by t.id desc limit $1", *where.args)
-    return page_of([msgspec.convert(dict(row), ApiToken) for row in rows], rows, "id", limit)
+    return page_of_rows(ApiToken, rows, "id", limit)
 
 
 async def _expiry(tx: Transaction, days: float) -> datetime:

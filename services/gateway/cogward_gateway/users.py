@@ -12,6 +12,7 @@ from cogward_log.transactions import Transaction, change
 from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
+from cogward_proto.messages import changed_fields
 from cogward_proto.people import User, UserChanges, UserRemoved, UserSaved
 from cogward_proto.shares import TRANSFER, Transfer
 from cogward_views import people
@@ -29,10 +30,7 @@ async def is_last_admin(db: Db, user: UUID) -> bool:
 
 async def update(tx: Transaction, old: User, changes: UserChanges) -> None:
     """Call it in a change of the install: those run one at a time, so two admins cannot demote each other."""
-    given = {
-        name: value for name, value in msgspec.structs.asdict(changes).items() if value is not msgspec.UNSET
-    }
-    new = msgspec.structs.replace(old, **given)
+    new = msgspec.structs.replace(old, **changed_fields(changes))
     if new == old:
         return
     if (new.role != "admin" or new.disabled) and await is_last_admin(tx.db, old.id):

@@ -13,14 +13,8 @@ from cogward_proto import agents as proto
 from cogward_proto.agents import MAX_AGENTS, Agent, AgentDeleted, AgentSaved, CreateAgent, UpdateAgent
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Named, Nothing, Text, new_id
+from cogward_proto.messages import Named, Nothing, Text, changed_fields, new_id
 from cogward_views import agents, models, workspaces
-
-
-def changed_fields(changes: msgspec.Struct) -> dict[str, object]:
-    return {
-        name: value for name, value in msgspec.structs.asdict(changes).items() if value is not msgspec.UNSET
-    }
 
 
 async def _save(tx: Transaction, agent: Agent, others: list[Agent]) -> Agent:

@@ -1,9 +1,6 @@
 """config.yaml's `model` makes the workspace `default`, whose files are `workspace.root`."""
 
-import hashlib
 import logging
-
-import msgspec
 
 from cogward_log import records
 from cogward_log.records import INSTALL
@@ -12,6 +9,7 @@ from cogward_node.handlers import on_start
 from cogward_node.node import Node
 from cogward_proto.agents import AgentChanges, UpdateAgent
 from cogward_proto.callers import FIRST_ADMIN, SYSTEM
+from cogward_proto.messages import digest_of
 from cogward_proto.workspaces import DEFAULT_HIDDEN, ConfigApplied, CreateWorkspace, UpdateWorkspace
 from cogward_registry import agents, workspaces
 from cogward_registry.models import save_configured_model
@@ -32,7 +30,7 @@ async def apply_config(node: Node) -> None:
     settings, model = node.settings, node.settings.model.model
     if model is None:
         return
-    digest = hashlib.sha256(msgspec.json.encode([settings.model, settings.workspace])).hexdigest()
+    digest = digest_of([settings.model, settings.workspace])
     root, hidden = settings.workspace.root, [*DEFAULT_HIDDEN, *settings.workspace.hidden]
     async with change(node.db, SYSTEM) as tx:
         existing = await tx.db.fetchrow(_EXISTING, _NAME)
@@ -47,7 +45,7 @@ async def apply_config(node: Node) -> None:
             command = CreateWorkspace(name=_NAME, model=model, root=root, hidden=hidden)
             await workspaces.create(tx, settings, command, FIRST_ADMIN)
             return
-        inside = workspaces.within(tx, existing["id"])
+        inside = tx.within(existing["id"])
         hidden = list(dict.fromkeys([*existing["hidden"], *settings.workspace.hidden]))
         await workspaces.update(inside, settings, UpdateWorkspace(root=root, hidden=hidden))
         orchestrator = (await team(tx.db, existing["id"]))[0]

@@ -15,7 +15,7 @@ from cogward_proto import mcp as proto
 from cogward_proto.callers import SYSTEM, Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.mcp import McpToolsAccepted, McpToolsListed
-from cogward_proto.messages import Named, Nothing
+from cogward_proto.messages import Named, Nothing, digest_of
 from cogward_views import mcp, workspaces
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _UNTRIED = """select distinct g.workspace from registry.mcp_granted($1) g
 
 @handles(proto.REPORT_MCP)
 async def record_listing(node: Node, _: Caller, report: proto.ReportMcpTools) -> Nothing:
-    name, digest = report.server, proto.digest_of(report.listing)
+    name, digest = report.server, digest_of(report.listing)
     if await node.db.fetchval(_DIGEST, name) != digest:
         async with change(node.db, SYSTEM, INSTALL) as tx:
             if (known := await tx.db.fetchval(_DIGEST, name)) != digest:

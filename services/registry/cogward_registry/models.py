@@ -11,9 +11,8 @@ from cogward_node.node import Node
 from cogward_proto import models as proto
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Named, Nothing
+from cogward_proto.messages import Named, Nothing, changed_fields
 from cogward_proto.models import MAX_MODELS, Model, ModelDeleted, ModelSaved, Provider, ProviderSaved
-from cogward_registry.agents import changed_fields
 from cogward_registry.providers import checked
 from cogward_settings.models import ModelSettings
 from cogward_views import models, people, providers

@@ -15,9 +15,8 @@ from cogward_node.node import Node
 from cogward_proto import models as proto
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Named, Nothing, new_id
+from cogward_proto.messages import Named, Nothing, changed_fields, new_id
 from cogward_proto.models import MAX_MODELS, Provider, ProviderDeleted, ProviderSaved
-from cogward_registry.agents import changed_fields
 from cogward_views import models, providers
 from cogward_views.providers import DEFAULT_ENDPOINTS, check_variable, clean_url, destination
 

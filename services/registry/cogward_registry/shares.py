@@ -11,7 +11,6 @@ from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing
 from cogward_proto.shares import SetShare, Transfer, WorkspaceShared, WorkspaceTransferred, WorkspaceUnshared
-from cogward_registry.workspaces import within
 from cogward_views import people
 
 
@@ -34,7 +33,7 @@ async def transfer(node: Node, caller: Caller, command: Transfer) -> Nothing:
             raise RefusedError("conflict", f"{owner.name} is disabled; choose another owner")
         query = "select id from registry.workspaces where (owner_id = $1 or id = $2) and owner_id <> $3"
         for (workspace,) in await tx.db.fetch(query, command.former, caller.workspace, owner.id):
-            await within(tx, workspace).append(WorkspaceTransferred(owner=owner.id))
+            await tx.within(workspace).append(WorkspaceTransferred(owner=owner.id))
     return Nothing()
 
 

@@ -44,7 +44,7 @@ async def agent_list(call: Call, _: NoArguments) -> str:
 
 @runs(proto.AGENT_CREATE)
 async def agent_create(call: Call, arguments: NewWorker) -> str:
-    creator = await agents.agent(call.node.db, call.caller.here, str(call.caller.agent))
+    creator = await agents.calling(call.node.db, call.caller)
     # A trimmed agent must not win its tools back through a worker.
     fields = _given(arguments) | {"role": arguments.role, "tools": creator.tools}
     agent = await create_agent(call.node, call.caller, msgspec.convert(fields, CreateAgent))

@@ -1,7 +1,6 @@
 """Workspaces."""
 
 import posixpath
-from dataclasses import replace
 from pathlib import PurePosixPath
 from uuid import UUID
 
@@ -17,7 +16,7 @@ from cogward_proto import workspaces as proto
 from cogward_proto.agents import ORCHESTRATOR, CreateAgent
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Nothing, new_id
+from cogward_proto.messages import Nothing, changed_fields, new_id
 from cogward_proto.workspaces import (
     CreateWorkspace,
     UpdateWorkspace,
@@ -36,16 +35,11 @@ _ROLE = (
 )
 
 
-def within(tx: Transaction, workspace: UUID) -> Transaction:
-    return replace(tx, caller=msgspec.structs.replace(tx.caller, workspace=workspace))
-
-
 def _checked_root(root: str, caller: Caller, settings: Settings) -> str:
     if not caller.is_admin:
         raise RefusedError("forbidden", "only an admin can point a workspace at a folder")
     root = posixpath.normpath(root)
-    allowed = [*settings.workspace.allowed_roots, *filter(None, [settings.workspace.root])]
-    if not any(PurePosixPath(root).is_relative_to(folder) for folder in allowed):
+    if not any(PurePosixPath(root).is_relative_to(folder) for folder in settings.workspace.roots):
         raise RefusedError("forbidden", f"{root} is not under workspace.allowed_roots; add it in config.yaml")
     return root
 
@@ -62,7 +56,7 @@ async def _save(tx: Transaction, saved: WorkspaceSaved) -> None:
 async def create(tx: Transaction, settings: Settings, command: CreateWorkspace, owner: UUID) -> Transaction:
     """Returns the transaction as seen from inside the new workspace."""
     id_ = new_id()
-    tx = within(tx, id_)
+    tx = tx.within(id_)
     await tx.revise(id_)
     saved = WorkspaceSaved(
         name=command.name,
@@ -79,7 +73,7 @@ async def create(tx: Transaction, settings: Settings, command: CreateWorkspace, 
 
 async def update(tx: Transaction, settings: Settings, command: UpdateWorkspace) -> None:
     old = await workspaces.workspace(tx.db, tx.caller.here)
-    new = msgspec.structs.replace(old, **agents.changed_fields(command))
+    new = msgspec.structs.replace(old, **changed_fields(command))
     if new == old:
         return
     if old.root and not set(old.hidden) <= set(new.hidden) and not tx.caller.is_admin:
@@ -118,7 +112,7 @@ async def update_workspace(node: Node, caller: Caller, command: UpdateWorkspace)
 async def delete_workspace(node: Node, caller: Caller, _: Nothing) -> Nothing:
     async with change(node.db, caller) as tx:
         workspace = await workspaces.workspace(tx.db, caller.here)
-        await tx.append(WorkspaceDeleted(name=workspace.name, shard=workspace.shard))
+        await tx.append(WorkspaceDeleted(name=workspace.name))
     return Nothing()
 
 

@@ -70,7 +70,7 @@ async def _erase_elsewhere(node: Node, caller: Caller, among: list[Record[Any]])
 
 async def _made_later(tx: Transaction, thread: UUID, turn: int, event: int) -> list[Record[Any]]:
     """Summaries and reasoning. Runs' commits wait from here, and then find that the revision has moved."""
-    await tx.db.execute("select pg_advisory_xact_lock(1)")
+    await tx.hold_runs()
     return await records.read(
         tx.db, _MADE_LATER, thread, turn, event, [tag_of(TurnsSummarised), tag_of(ReasoningKept)]
     )

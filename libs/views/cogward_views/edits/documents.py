@@ -1,9 +1,6 @@
 """Saving and erasing documents. Each command is a function of a transaction."""
 
-from dataclasses import replace
 from uuid import UUID
-
-import msgspec
 
 from cogward_boundaries.redaction import redact
 from cogward_log.database import Db
@@ -39,7 +36,7 @@ async def changing(tx: Transaction, path: str) -> Transaction:
     query = "select distinct workspace from context.bindings where path = any($1) order by 1"
     for (workspace,) in await tx.db.fetch(query, list(context.places_of(path))):
         await tx.revise(workspace)
-    return replace(tx, caller=msgspec.structs.replace(tx.caller, workspace=context.home_of(path)))
+    return tx.within(context.home_of(path))
 
 
 def _check_version(path: str, current: int, expected: int | None) -> None:

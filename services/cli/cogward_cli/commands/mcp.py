@@ -1,11 +1,11 @@
 """List MCP servers, review their tools, and grant them to workspaces."""
 
-import difflib
 import json
 from typing import Any
 
 import click
 
+from cogward_boundaries.diffs import hunks
 from cogward_cli import local
 from cogward_cli.client import connect, find_server, path, workspace_option
 from cogward_cli.main import OPTIONS
@@ -93,8 +93,12 @@ def review(server: str, digest: str | None) -> None:
             say("Nothing has changed.", found)
             return
         for tool in (tool for tool in found["tools"] if tool["state"] != "accepted"):
-            changes = difflib.unified_diff(_lines(tool["accepted"]), _lines(tool["latest"]), lineterm="")
-            say("\n".join([f"{tool['state']}: {tool['name']}", *list(changes)[2:]]))
+            changes = hunks(_lines(tool["accepted"]), _lines(tool["latest"]))
+            say(
+                "\n".join(
+                    [f"{tool['state']}: {tool['name']}", *(line.removesuffix("\n") for line in changes)]
+                )
+            )
         digest = found["digest"]
         if OPTIONS.json or not at_terminal() or not click.confirm("Accept these definitions?"):
             say(f"To accept them: cogward mcp review {server} --accept {digest}", found)

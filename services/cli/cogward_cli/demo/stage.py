@@ -57,6 +57,5 @@ class Stage:
 @dataclass(frozen=True)
 class Example:
     scripts: Mapping[str, Script]  # By the task that each one answers.
-    play: Callable[
-        [Stage], dict[str, bool]
-    ]  # Gives each thing that it is to show, and whether that happened.
+    # Gives each thing that it is to show, and whether that happened.
+    play: Callable[[Stage], dict[str, bool]]

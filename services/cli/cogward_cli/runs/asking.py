@@ -67,9 +67,8 @@ def _typed_line(client: Client, approval: Json) -> str | None:
 
 def ask(client: Client, approval: Json) -> None:
     """Ctrl-D leaves it unanswered, with EOFError."""
-    termios.tcflush(
-        sys.stdin, termios.TCIFLUSH
-    )  # What was typed before the call was shown is no answer to it.
+    # What was typed before the call was shown is no answer to it.
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
     show(approval)
     while True:
         click.secho("Allow it? [y]es, [n]o [and why], [v]iew all arguments: ", bold=True, nl=False, err=True)

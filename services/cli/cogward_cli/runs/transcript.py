@@ -63,10 +63,8 @@ class Transcript:
             case "answer":
                 colour = "green" if entry.status == "approved" else "red"
                 self._line(entry, f"       {entry.status}", colour, f"by {entry.author}", entry.text or "")
-            case "result" if entry.status not in (
-                "denied",
-                "rejected",
-            ):  # The decision or the answer has said why.
+            case "result" if entry.status not in ("denied", "rejected"):
+                # The decision or the answer has said why.
                 tool = "" if entry.call_id == self._last_call else f"{wording.one_line(entry.tool)}: "
                 self._line(
                     entry,

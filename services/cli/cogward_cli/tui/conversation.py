@@ -136,9 +136,8 @@ class Conversation(VerticalScroll, can_focus=False):
                 if news is not None:
                     self.post_message(self.News(view, news))
         except RefusedError:
-            self._followed.discard(
-                view.run
-            )  # The next look at the thread says what is wrong, or follows it again.
+            # The next look at the thread says what is wrong, or follows it again.
+            self._followed.discard(view.run)
 
     async def on_conversation_news(self, message: News) -> None:
         await message.view.add(message.news)

@@ -18,8 +18,8 @@ from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.calls import Result
 from cogward_proto.errors import RefusedError
-from cogward_proto.mcp import PROBE_MCP, ProbeMcpServer, digest_of
-from cogward_proto.messages import Nothing
+from cogward_proto.mcp import PROBE_MCP, ProbeMcpServer
+from cogward_proto.messages import Nothing, digest_of
 from cogward_proto.tools import Json
 from cogward_settings.mcp import McpServerSettings, expanded
 

@@ -12,7 +12,7 @@ from uuid import UUID
 from cachetools import TTLCache
 
 from cogward_boundaries.redaction import keep_secret
-from cogward_executor.folders import Roots, protected_within, root_of
+from cogward_executor.folders import Roots
 from cogward_executor.sandbox.masks import survey
 from cogward_node.handlers import every, on_start
 from cogward_node.node import Node
@@ -45,11 +45,9 @@ class Sessions:
         """Masks are laid at the start, so a hidden file that has appeared since calls for a new sandbox."""
         if place is None or not self._node.settings.mcp.named[name].command:
             return None
-        root = root_of(self._node, place)
-        masks = survey(
-            root, bool(place.root), place.hidden, protected_within(self._node.settings, root)
-        ).masks
-        return root, root.stat().st_ino, {path: status.st_ino for path, status in masks.items()}
+        folder = survey(self._node, place)
+        masks = {path: status.st_ino for path, status in folder.masks.items()}
+        return folder.root, folder.root.stat().st_ino, masks
 
     async def _back_off(self, key: _Key) -> None:
         count, at = self._failures.get(key, (0, 0))
@@ -97,10 +95,8 @@ class Sessions:
         sound = True
         try:
             yield entry.session
-        except (
-            TimeoutError,
-            asyncio.CancelledError,
-        ):  # It may be at work still, and only its end stops that.
+        except (TimeoutError, asyncio.CancelledError):
+            # It may be at work still, and only its end stops that.
             sound = False
             raise
         finally:

@@ -153,9 +153,8 @@ class Session:
             self.close()
             raise self.failure("stopped during the call, which may have taken effect", error) from None
         except MCPError as error:
-            if (
-                error.code == types.INVALID_REQUEST
-            ):  # As when an HTTP server has restarted and lost the session.
+            if error.code == types.INVALID_REQUEST:
+                # As when an HTTP server has restarted and lost the session.
                 self.close()
             return Result(error.message, "error")
         except (ValueError, RuntimeError) as error:

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from cogward_boundaries.paths import MOUNT
 from cogward_executor.sandbox import _unprivileged, cgroups
 from cogward_executor.sandbox.environment import SYSTEM_PATH, environment
-from cogward_executor.sandbox.interface import HOME, NOBODY, SCRATCH, Job, Process, Sandbox
+from cogward_executor.sandbox.interface import HOME, NOBODY, Job, Process, Sandbox
 from cogward_executor.sandbox.layout import Layout, within
 from cogward_executor.sandbox.local import Child
 from cogward_executor.sandbox.masks import Folder
@@ -136,7 +135,7 @@ class Bubblewrap(Sandbox):
             words += ["--seccomp", file(no_setuid_files())]
         for name, value in environment(job, self.settings, self._path(job, layout)).items():
             words += ["--setenv", name, value]
-        words += [*layout.seal(), "--chdir", f"{MOUNT}/{job.cwd}".removesuffix("/.") if folder else SCRATCH]
+        words += [*layout.seal(), "--chdir", job.starts_in(folder)]
         if any("\0" in word for word in words):
             raise RefusedError("invalid", "a variable or folder name holds a NUL character")
         return ["--args", file(b"".join(os.fsencode(word) + b"\0" for word in words))], passed

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from contextlib import AsyncExitStack
 
-from cogward_executor.folders import protected_within, root_of
+from cogward_executor.folders import root_of
 from cogward_executor.sandbox.interface import Job, Process, Sandbox
 from cogward_executor.sandbox.masks import Folder, survey
 from cogward_executor.sandbox.owners import Owner, dead_owners, new_owner
@@ -146,11 +146,9 @@ class Sandboxes:
         return process
 
     async def _folder(self, sandbox: Sandbox, place: Place) -> Folder:
-        root, attached = root_of(self._node, place), place.root is not None
         if not sandbox.isolates:
-            return Folder(root, attached, {}, [])
-        own = protected_within(self._node.settings, root)
-        return await asyncio.to_thread(survey, root, attached, place.hidden, own)
+            return Folder(root_of(self._node, place), place.root is not None, {}, [])
+        return await asyncio.to_thread(survey, self._node, place)
 
     def stop_uncovered(self) -> None:
         for process, folder in self._open.items():

@@ -8,10 +8,9 @@ from typing import Any
 
 from docker.types import LogConfig, Mount, Ulimit
 
-from cogward_boundaries.paths import MOUNT
 from cogward_executor.sandbox.container import Container, Engine
 from cogward_executor.sandbox.environment import environment
-from cogward_executor.sandbox.interface import HOME, NOBODY, SCRATCH, TEMPORARY, Job, Process, Sandbox
+from cogward_executor.sandbox.interface import HOME, NOBODY, Job, Process, Sandbox
 from cogward_executor.sandbox.masks import Folder
 from cogward_executor.sandbox.owners import Owner
 from cogward_executor.sandbox.seccomp import no_setuid_files
@@ -89,7 +88,7 @@ class Docker(Sandbox):
                 self.settings.sandboxes.image, None, entrypoint=argv, hostname="sandbox",
                 user="{}:{}".format(*user), stdin_open=True, tty=job.terminal is not None,
                 environment=environment(job, self.settings, None), labels={LABEL: self.owner.name},
-                working_dir=os.path.normpath(f"{MOUNT}/{job.cwd}") if folder else SCRATCH,
+                working_dir=job.starts_in(folder),
                 host_config=api.create_host_config(**host), healthcheck={"test": ["NONE"]},
             )  # fmt: skip
             return str(api.create_container_from_config(config)["Id"])
@@ -138,9 +137,7 @@ class Docker(Sandbox):
 
     def _mounts(self, job: Job, folder: Folder | None, user: tuple[int, int]) -> dict[str, Any]:
         options = f"exec,size={self.asked(job.gear).scratch_mb}m,uid={user[0]},gid={user[1]}"
-        tmpfs = dict.fromkeys(
-            (TEMPORARY, *([] if folder else [SCRATCH]), *([] if job.home else [HOME])), options
-        )
+        tmpfs = dict.fromkeys(job.in_memory(folder), options)
         binds = [Mount(HOME, self._on_engine(job.home), "bind")] if job.home else []
         if folder:
             source = self._on_engine(folder.root)

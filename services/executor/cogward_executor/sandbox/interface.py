@@ -1,6 +1,7 @@
 """What every sandbox offers: one process tree, reached through streams."""
 
 import asyncio
+import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
+from cogward_boundaries.paths import MOUNT
 from cogward_executor.sandbox.masks import Folder
 from cogward_executor.sandbox.owners import Owner
 from cogward_proto.sandboxes import Ceilings
@@ -32,6 +34,14 @@ class Job:
     operators: bool = False  # The operator named the program, so show it wherever it is installed.
     terminal: tuple[int, int] | None = None  # Rows and columns.
     gear: bool = False  # It gets the gears' ceilings.
+
+    def starts_in(self, folder: Folder | None) -> str:
+        """Its working folder, as the sandbox shows it."""
+        return posixpath.normpath(f"{MOUNT}/{self.cwd}") if folder else SCRATCH
+
+    def in_memory(self, folder: Folder | None) -> list[str]:
+        """The folders that start empty and die with it."""
+        return [TEMPORARY, *([] if folder else [SCRATCH]), *([] if self.home else [HOME])]
 
 
 class Process(ABC):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cogward_executor.folders import protected
 from cogward_executor.sandbox._unprivileged import STAGE
-from cogward_executor.sandbox.interface import HOME, SCRATCH, TEMPORARY, Job
+from cogward_executor.sandbox.interface import HOME, Job
 from cogward_executor.sandbox.masks import Folder
 from cogward_proto.limits import MIB
 from cogward_settings.settings import Settings
@@ -34,7 +34,7 @@ class Layout:
 
     def build(self, job: Job, folder: Folder | None, programs: list[Path], scratch_mb: int) -> None:
         self._system(job)
-        for place in (TEMPORARY, "/dev/shm", *([] if folder else [SCRATCH]), *([] if job.home else [HOME])):  # noqa: S108
+        for place in ("/dev/shm", *job.in_memory(folder)):  # noqa: S108
             self.arguments += ["--size", str(scratch_mb * MIB), "--tmpfs", place]
         self._programs(programs, folder)
         if job.home:
@@ -71,7 +71,7 @@ class Layout:
                 self.arguments += ["--ro-bind", self._source(path, "r"), str(path)]
                 self.shown.append(path)
         covered: list[Path] = []
-        for secret in sorted({*own, *map(Path, filter(None, [*workspace.allowed_roots, workspace.root]))}):
+        for secret in sorted({*own, *map(Path, workspace.roots)}):
             for shown in self.shown:
                 real = shown.resolve() if shown not in _TOP else shown
                 if real in secret.parents and secret.exists() and not secret.is_symlink():

@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,6 +12,9 @@ from pathlib import Path
 
 from cogward_boundaries.hidden import hider
 from cogward_boundaries.paths import MOUNT
+from cogward_executor.folders import protected_within, root_of
+from cogward_node.node import Node
+from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
 from cogward_proto.sandboxes import MAX_MASKS
 
@@ -87,9 +90,11 @@ def _above(path: str) -> Iterator[str]:
         yield path
 
 
-def survey(root: Path, attached: bool, patterns: Sequence[str], protected: Sequence[str]) -> Folder:
+def survey(node: Node, place: Place) -> Folder:
+    """It walks the workspace, so call it in a thread."""
+    root = root_of(node, place)
     found: dict[str, os.stat_result] = {}
-    for path in _hidden_entries(root, tuple(patterns), tuple(protected)):
+    for path in _hidden_entries(root, tuple(place.hidden), tuple(protected_within(node.settings, root))):
         real = Path(os.path.realpath(root / path))  # A link cannot be covered, but what it names can.
         with suppress(OSError):
             if real != root and real.is_relative_to(root) and not stat.S_ISLNK(real.lstat().st_mode):
@@ -102,4 +107,4 @@ def survey(root: Path, attached: bool, patterns: Sequence[str], protected: Seque
             f"a sandbox covers at most {MAX_MASKS:,} hidden paths and this workspace has more; "
             "hide the folder that holds most of them",
         )
-    return Folder(root, attached, masks, pins)
+    return Folder(root, place.root is not None, masks, pins)

@@ -43,7 +43,7 @@ def _key(node: Node) -> bytes:
     return node.settings.needed_secret("session_key").encode()
 
 
-def digest_of(node: Node, *parts: object) -> bytes:
+def keyed_digest(node: Node, *parts: object) -> bytes:
     """Keyed, so that what is stored cannot confirm a guess at forgotten text."""
     return hmac.digest(node.part(_key), msgspec.json.encode(parts, order="sorted"), "sha256")
 
@@ -70,7 +70,7 @@ async def begin(
     node: Node, caller: Caller, request: object, *, retry: bool = False, key: str | None = None
 ) -> Attempt:
     """A `retry` is known to be one, so it joins a run whose answer was just sent, too. With a `key`, so does any."""
-    digest = digest_of(node, caller.reader, caller.here, key, request)
+    digest = keyed_digest(node, caller.reader, caller.here, key, request)
     run = UUID(bytes=digest[:16], version=5) if key else new_id()
     ((found, started, tainted),) = await node.db.fetch(_BEGIN, digest, run, retry, caller.reader)
     return Attempt(node, caller, found, started, tainted)

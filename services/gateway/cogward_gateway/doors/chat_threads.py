@@ -5,7 +5,7 @@ from uuid import UUID
 
 import asyncpg
 
-from cogward_gateway.doors.attempts import Attempt, digest_of
+from cogward_gateway.doors.attempts import Attempt, keyed_digest
 from cogward_gateway.doors.chat_requests import Conversation, Turn, input_of
 from cogward_proto.errors import RefusedError
 from cogward_proto.runs import MAX_INPUT, StartRun
@@ -28,12 +28,12 @@ class History:
     def __init__(self, attempt: Attempt, conversation: Conversation) -> None:
         self._attempt, self._node, self._turns = attempt, attempt.node, conversation.turns
         self._instructions, self._sampling = conversation.instructions, conversation.sampling
-        self._instructions_digest = digest_of(self._node, conversation.instructions)
-        first = digest_of(self._node, attempt.caller.reader, attempt.caller.here, conversation.user)
+        self._instructions_digest = keyed_digest(self._node, conversation.instructions)
+        first = keyed_digest(self._node, attempt.caller.reader, attempt.caller.here, conversation.user)
         self._digests = list(accumulate(self._turns, self._chained, initial=first))[1:]
 
     def _chained(self, before: bytes, turn: Turn) -> bytes:
-        return digest_of(self._node, before, turn.role, turn.text.strip())
+        return keyed_digest(self._node, before, turn.role, turn.text.strip())
 
     async def _known(self) -> tuple[int, asyncpg.Record | None]:
         """How many of the turns a thread holds, and the run that gave the last of them."""

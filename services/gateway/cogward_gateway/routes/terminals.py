@@ -42,7 +42,7 @@ async def get_sandbox(request: ApiRequest) -> SandboxStatus:
 @get(_TERMINALS, guards=[may_work])
 async def list_terminals(request: ApiRequest) -> Page[Terminal]:
     """Your own."""
-    return Page((await request.ask(proto.LIST_TERMINALS, Nothing(), await _shard(request))).items)
+    return await request.ask(proto.LIST_TERMINALS, Nothing(), await _shard(request))
 
 
 @post(_TERMINALS, guards=[may_work])

@@ -1,7 +1,6 @@
 """Export, apply and clone."""
 
 import asyncio
-import hashlib
 from uuid import UUID
 
 import msgspec
@@ -15,7 +14,7 @@ from cogward_proto.blueprints import ApplyWorkspace, CloneWorkspace, WorkspaceFi
 from cogward_proto.callers import Caller
 from cogward_proto.context import LIBRARY
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Nothing, Text
+from cogward_proto.messages import Nothing, Text, digest_of
 from cogward_proto.policies import CHECK_POLICY, PolicyDraft
 from cogward_proto.workspaces import DEFAULT_HIDDEN, Access, CreateWorkspace, UpdateWorkspace, Workspace
 from cogward_registry import workspaces
@@ -74,7 +73,7 @@ async def _open(tx: Transaction, id_: UUID, name: str) -> Transaction:
         raise RefusedError("conflict", f"the name {name!r} is taken; choose another")
     if access < Access.OWN:
         raise RefusedError("forbidden", f"only its owner or an admin can apply a file to {name}")
-    return workspaces.within(tx, id_)
+    return tx.within(id_)
 
 
 async def _apply(node: Node, tx: Transaction, file: File) -> None:
@@ -111,7 +110,7 @@ async def _plan_by_doing(node: Node, tx: Transaction, file: File) -> WorkspacePl
     tx = tx if id_ else await _create(node, tx, file)
     await _apply(node, tx, file)
     changes = plans.changes(before, await _state(node, tx, file, exists=True))
-    digest = hashlib.sha256(msgspec.json.encode([id_, changes])).hexdigest()
+    digest = digest_of([id_, changes])
     return WorkspacePlan(
         workspace=name, workspace_id=tx.caller.here, changes=changes, digest=digest, applied=True
     )

@@ -1,9 +1,9 @@
 """What differs between two states of a workspace."""
 
-import difflib
 from collections.abc import Iterator
 from typing import get_args
 
+from cogward_boundaries.diffs import hunks
 from cogward_proto.blueprints import PlannedChange, WorkspaceFile
 from cogward_proto.budgets import BudgetPeriod
 from cogward_registry.blueprints.text import write
@@ -42,8 +42,8 @@ def _texts(file: WorkspaceFile) -> dict[tuple[str, str], str]:
 
 
 def _diff(old: str, new: str) -> str:
-    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm="")
-    return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@") and line != "+{}")
+    lines = hunks(old.splitlines(), new.splitlines(), context=1)
+    return "\n".join(line for line in lines if not line.startswith("@@") and line != "+{}")
 
 
 def changes(before: WorkspaceFile, after: WorkspaceFile) -> list[PlannedChange]:

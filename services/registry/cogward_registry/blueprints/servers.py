@@ -22,9 +22,8 @@ async def apply(tx: Transaction, settings: Settings, file: File) -> None:
     if (wanted := file.value.mcp_grants) is None:
         return
     present = await _grants(tx, settings)
-    for (
-        grant
-    ) in present:  # The whole workspace's comes first, as it must. While it stays, an agent's is moot.
+    for grant in present:
+        # The whole workspace's comes first, as it must. While it stays, an agent's is moot.
         whole = McpGrant(grant.server)
         if grant not in wanted and not (whole in present and whole in wanted):
             await set_grant(tx, settings, grant, granted=False)

@@ -25,9 +25,8 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, False)
 
     def represent_text(self, text: str) -> yaml.Node:
-        other_breaks = any(
-            character in text for character in "\x85\u2028\u2029"
-        )  # A block would change them.
+        # A block would change them.
+        other_breaks = any(character in text for character in "\x85\u2028\u2029")
         looks_typed = documents.scalar(text, types.AnyType()) != text  # As 1e3 does, to our reader.
         style = '"' if other_breaks or looks_typed else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)

@@ -86,10 +86,6 @@ def _schema(given: Json | None) -> Json:
             f"{stray[0][:60]!r} is not a JSON Schema keyword; "
             'list the arguments as in {"properties": {"text": {"type": "string"}}}',
         )
-    if schema["type"] != "object":
-        raise RefusedError(
-            "invalid", 'a gear\'s arguments are one object, so its schema needs "type": "object"'
-        )
     files = schema["properties"].get(INPUT_FILES, {"type": "array"})
     if not isinstance(files, dict) or files.get("type") != "array":
         raise RefusedError("invalid", f"the argument {INPUT_FILES} is the array of files to copy in")

@@ -58,10 +58,7 @@ async def pass_gear(call: Call, arguments: PassGear) -> str:
     db, caller = call.node.db, call.caller
     # An agent knows a gear by its tool's name too.
     gear = await gears.find(db, arguments.gear) or await gears.gear(db, arguments.gear.removeprefix("gear_"))
-    if (
-        gear.agent_id != caller.agent
-        and not (await agents.agent(db, caller.here, str(caller.agent))).orchestrator
-    ):
+    if gear.agent_id != caller.agent and not (await agents.calling(db, caller)).orchestrator:
         raise RefusedError("forbidden", "only its forger or the orchestrator can grant a gear")
     grant = await grant_gear(call.node, caller, GearGrant(gear.name, arguments.agent or None))
     return f"{grant.agent or 'Every agent here'} has {gear.name}, which is {gear.status}."

@@ -13,6 +13,7 @@ from cogward_proto.messages import Text
 from cogward_proto.replays import MAX_REPLAYED, NewReplay, Original
 from cogward_proto.run_events import CallDecided, CallRequested, Delegated, ModelReplied, RunQueued
 from cogward_views.replays import effort_of
+from cogward_views.threads import LAST_TURN
 
 _NAMED = "select kind, ending from runner.runs where id = $1 and workspace = $2"
 _LATEST = """select id, turn from runner.runs r
@@ -72,7 +73,7 @@ async def _named(db: Db, workspace: UUID, agent: Agent, tree: UUID) -> list[Chos
 
 
 async def _latest(db: Db, workspace: UUID, agent: Agent, count: int) -> list[Chosen]:
-    found, before = list[Chosen](), 2**63 - 1
+    found, before = list[Chosen](), LAST_TURN
     while len(found) < count and (
         rows := await db.fetch(_LATEST, workspace, before, str(agent.id), count - len(found))
     ):

@@ -31,7 +31,7 @@ async def stop(node: Node, caller: Caller, trees: list[UUID]) -> None:
 
 async def text_made_from(tx: Transaction, trees: list[UUID]) -> list[int]:
     """After `stop`. A replay that is being admitted waits from here, and then finds that the revision has moved."""
-    await tx.db.execute("select pg_advisory_xact_lock(1)")
+    await tx.hold_runs()
     if await tx.db.fetchval(_UNFINISHED, tx.caller.here, trees):
         raise RefusedError("conflict", "a replay of this has just begun; try again")
     events: list[int] = await tx.db.fetchval(_TEXT, tx.caller.here, trees)

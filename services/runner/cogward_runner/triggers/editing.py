@@ -1,11 +1,9 @@
 """Making, changing and deleting triggers. A trigger acts for its creator, so nobody else can alter what it does."""
 
 import hashlib
-import secrets
 from datetime import UTC, datetime
 from uuid import UUID
 
-import msgspec
 from msgspec.structs import asdict, replace
 
 from cogward_boundaries import arguments
@@ -16,7 +14,7 @@ from cogward_node.node import Node
 from cogward_proto import triggers as proto
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Named, Nothing, new_id
+from cogward_proto.messages import Named, Nothing, changed_fields, new_id
 from cogward_proto.triggers import KeyedTrigger, Trigger, TriggerKind, TriggerSaved, TriggerTerms
 from cogward_proto.workspaces import Access
 from cogward_runner.triggers import stored
@@ -24,7 +22,7 @@ from cogward_runner.triggers.callbacks import check_allowed
 from cogward_runner.triggers.cron import next_due
 from cogward_runner.triggers.showing import shown
 from cogward_runner.triggers.stored import Stored
-from cogward_settings.keys import TOKEN_PREFIX
+from cogward_settings.keys import new_token
 from cogward_views import workspaces
 from cogward_views.deletions import Deletions
 
@@ -52,7 +50,7 @@ def _first_due(terms: TriggerTerms) -> datetime | None:
 
 
 def _new_key() -> tuple[str, bytes]:
-    key = TOKEN_PREFIX + secrets.token_hex(32)
+    key = new_token()
     return key, hashlib.sha256(key.encode()).digest()
 
 
@@ -85,8 +83,7 @@ async def _held(tx: Transaction, name: str, *, to_stop: bool = False) -> Stored:
 
 
 def check_own(caller: Caller, trigger: Stored) -> None:
-    """Another API token of the creator's could outlive itself through the trigger."""
-    if caller.user != trigger.user_id or caller.token not in (None, trigger.token):
+    if not trigger.belongs_to(caller):
         raise RefusedError(
             "forbidden",
             "only its creator, signed in or with the token that made it, can change or fire a trigger; "
@@ -127,7 +124,7 @@ async def create_trigger(node: Node, caller: Caller, command: proto.CreateTrigge
 
 @handles(proto.UPDATE_TRIGGER)
 async def update_trigger(node: Node, caller: Caller, command: proto.UpdateTrigger) -> Trigger:
-    changes = {name: value for name, value in asdict(command.changes).items() if value is not msgspec.UNSET}
+    changes = changed_fields(command.changes)
     pausing = changes == {"enabled": False}
     async with transaction(node.db, caller) as tx:
         old = await _held(tx, command.name, to_stop=pausing)

@@ -24,7 +24,7 @@ _NEEDS_UP = {
 
 async def shown(node: Node, caller: Caller, trigger: Stored) -> Trigger:
     terms, last = trigger.terms, await node.db.fetchrow(_FIRINGS.format("true"), trigger.id, 1)
-    if terms.callback and (caller.user != trigger.user_id or caller.token not in (None, trigger.token)):
+    if terms.callback and not trigger.belongs_to(caller):
         terms = msgspec.structs.replace(terms, callback=f"{origin_of(terms.callback)}/…")
     unserved = _NEEDS_UP[trigger.kind] if trigger.enabled and node.part(stored.server_is_private) else None
     return Trigger(

@@ -6,7 +6,7 @@ from uuid import UUID
 
 import msgspec
 
-from cogward_log.database import Db, many
+from cogward_log.database import Db, many, one
 from cogward_log.projections import projects
 from cogward_log.records import Record
 from cogward_node.node import Node
@@ -61,6 +61,10 @@ class Stored(Message, frozen=True, kw_only=True):
             return "the API token that made this trigger has expired or been revoked; make the trigger again"
         return None if self.may_work else "this trigger's creator may no longer work in its workspace"
 
+    def belongs_to(self, caller: Caller) -> bool:
+        """Another API token of the creator's could outlive itself through the trigger."""
+        return caller.user == self.user_id and caller.token in (None, self.token)
+
     def callback_secret(self, node: Node) -> str:
         """It is derived, so the database alone does not give it away, and it changes with the key."""
         own = node.settings.needed_secret("sealing_key").encode()
@@ -77,7 +81,7 @@ async def in_workspace(db: Db, workspace: UUID) -> list[Stored]:
 
 
 async def by_id(db: Db, id_: UUID) -> Stored | None:
-    return next(iter(await many(db, Stored, f"{_SELECT} where t.id = $1", id_)), None)
+    return await one(db, Stored, f"{_SELECT} where t.id = $1", id_)
 
 
 async def named(db: Db, workspace: UUID, name: str) -> Stored:

@@ -8,9 +8,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from cogward_boundaries.paths import MOUNT
 from cogward_executor.sandbox.environment import environment
-from cogward_executor.sandbox.interface import SCRATCH, Job, Process, Sandbox
+from cogward_executor.sandbox.interface import Job, Process, Sandbox
 from cogward_executor.sandbox.kubernetes import manifest, scripts
 from cogward_executor.sandbox.kubernetes.cluster import Cluster
 from cogward_executor.sandbox.kubernetes.pod import Pod, jobs_in
@@ -86,7 +85,7 @@ class Kubernetes(Sandbox):
                 "commands, terminals and stdio MCP servers need the workspace's volume, which a pod in "
                 "another namespace cannot mount; unset sandbox.namespace in the chart's values",
             )
-        cwd = os.path.normpath(f"{MOUNT}/{job.cwd}") if folder else SCRATCH
+        cwd = job.starts_in(folder)
         line = scripts.line(
             job, cwd, environment(job, self.settings, None), self.in_force(job.gear).processes
         )

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from cogward_executor.sandbox.interface import HOME, SCRATCH, TEMPORARY, Job
+from cogward_executor.sandbox.interface import HOME, Job
 from cogward_executor.sandbox.masks import Folder
 from cogward_proto.errors import RefusedError
 from cogward_proto.tools import Json
@@ -43,7 +43,7 @@ class Volumes:
         self._claims, self._covers = claims, covers
 
     def add(self, job: Job, folder: Folder | None, scratch_mb: int) -> None:
-        for place in (TEMPORARY, *([] if folder else [SCRATCH]), *([] if job.home else [HOME])):
+        for place in job.in_memory(folder):
             name = Path(place).name
             self.volumes[name] = {"emptyDir": {"medium": "Memory", "sizeLimit": f"{scratch_mb}Mi"}}
             self._mount(place, name)
