@@ -6,13 +6,14 @@ from uuid import UUID
 
 from msgspec import Meta
 
-from cogward_proto.limits import limit
+from cogward_proto.limits import MIB, limit
 from cogward_proto.messages import Command, Event, Line, Message, Name
 from cogward_proto.people import MAX_PASSWORD, Password
 
 MAX_TOKENS = limit("Unexpired API tokens of one user", 1000, "tokens", "409")
 MAX_TOKEN_DAYS = limit("Life of an API token", 3650, "days", "400")
 MAX_OIDC_TOKEN_DAYS = limit("Life of an OIDC user's API token", 90, "days", "400")
+MAX_OIDC_REPLY = limit("A reply of the OIDC provider", MIB, "bytes", "the sign-in fails")
 MAX_TOKEN_WORKSPACES = limit("Workspaces that one API token names", 1000, "workspaces", "400")
 MAX_GUESSES_HERE = limit("Wrong passwords for a name from one address in 15 minutes", 10, "tries", "429")
 MAX_GUESSES = limit("Wrong passwords for a name from all addresses in 15 minutes", 100, "tries", "429")

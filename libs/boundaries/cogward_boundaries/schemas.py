@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator, SchemaError, ValidationError, valid
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
-from cogward_boundaries.patterns import searcher
+from cogward_boundaries.patterns import bounded_together, searcher
 from cogward_proto.errors import RefusedError
 from cogward_proto.schemas import MAX_SCHEMA, MAX_SCHEMA_STEPS
 from cogward_proto.tools import Json
@@ -116,6 +116,7 @@ def _check_parts(part: referencing.Resource[Any], resolver: Any) -> None:
             _check_parts(inner, resolver)
 
 
+@bounded_together()
 def check(schema: Json) -> None:
     try:
         _validator(msgspec.json.encode(schema))
@@ -139,6 +140,7 @@ def check(schema: Json) -> None:
         raise RefusedError("invalid", 'arguments are an object, so the schema\'s type must be "object"')
 
 
+@bounded_together()
 def validate(schema: Json, arguments: Json) -> None:
     _steps.set(count())
     try:

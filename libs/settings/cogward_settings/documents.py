@@ -15,14 +15,13 @@ import yaml
 from msgspec import inspect as types
 
 from cogward_proto.errors import RefusedError, did_you_mean
-from cogward_proto.limits import MAX_NESTING, MAX_YAML, MIB
+from cogward_proto.limits import MAX_NESTING, MAX_YAML, MAX_YAML_VALUES, MIB
 from cogward_proto.messages import explained
 
 T = TypeVar("T")
 Where = tuple[str | int, ...]
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
-_MOST_NODES = 1_000_000  # Counted after aliases are followed.
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
 _CURLY = re.compile("[“”„‘’«][^“”‘’«»]*[“”‘’»]")
@@ -103,14 +102,12 @@ def scalar(text: str, kind: types.Type, *, plain: bool = True) -> object:
 class _Reader:
     name: str
     lines: dict[Where, int] = field(default_factory=dict)
-    nodes: int = 0
 
     def error(self, node: yaml.Node, message: str) -> RefusedError:
         return RefusedError("invalid", f"{self.name}:{node.start_mark.line + 1}: {message}")
 
     def read(self, node: yaml.Node, kind: types.Type, where: Where) -> object:
-        self.nodes += 1
-        if len(where) > MAX_NESTING or self.nodes > _MOST_NODES:
+        if len(where) > MAX_NESTING:
             raise self.error(node, "this is nested or repeated too much")
         if not node.tag.startswith("tag:yaml.org,2002:"):
             raise self.error(node, "YAML takes a leading ! for a tag; put this value in quotes")
@@ -134,15 +131,16 @@ class _Reader:
 
     def pairs(self, node: yaml.Node, depth: int = 0) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         """A mapping's own keys, over those that it merges in with `<<`."""
-        self.nodes += 1
-        if not isinstance(node, yaml.MappingNode) or depth > MAX_NESTING or self.nodes > _MOST_NODES:
+        if not isinstance(node, yaml.MappingNode) or depth > MAX_NESTING:
             raise self.error(node, "`<<` needs a mapping that does not merge itself")
         merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for key, value in node.value:
             if key.tag == _MERGE:
                 for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                    merged = self.pairs(source, depth + 1) | merged
+                    merged |= {
+                        k: pair for k, pair in self.pairs(source, depth + 1).items() if k not in merged
+                    }
             elif not isinstance(key, yaml.ScalarNode):
                 raise self.error(key, "a key must be plain text")
             elif key.value in own:
@@ -177,15 +175,42 @@ def _likely_cause(source: str | bytes, line: int) -> str:
     return next(found, "check the indentation, and quote a value that holds ': ' or starts with a symbol")
 
 
+def _measure(source: str | bytes, name: str) -> None:
+    """Before any node is made: the composer recurses without a bound, and an alias repeats all that it names."""
+    values = size = 0
+    opened: list[tuple[str | None, int, int]] = []
+    anchors: dict[str | None, tuple[int, int]] = {}
+    for event in yaml.parse(source, yaml.CSafeLoader):
+        fault = None
+        if isinstance(event, yaml.AliasEvent):
+            more = anchors.get(event.anchor, (0, 0))
+            values, size = values + more[0], size + more[1]
+            if any(anchor == event.anchor for anchor, _, _ in opened):
+                fault = "an alias stands inside what it names"
+        elif isinstance(event, yaml.ScalarEvent):
+            anchors[event.anchor] = (1, len(event.value))
+            values, size = values + 1, size + len(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, size))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, size_before = opened.pop()
+            anchors[anchor] = (values - values_before, size - size_before)
+        if len(opened) > MAX_NESTING:
+            fault = f"this is nested more than {MAX_NESTING} deep"
+        elif values > MAX_YAML_VALUES or size > MAX_YAML:
+            most = f"{MAX_YAML // MIB} MiB" if size > MAX_YAML else f"{MAX_YAML_VALUES:,} keys and values"
+            fault = f"with any aliases written out, this has more than {most}"
+        if fault:
+            assert event.start_mark
+            raise RefusedError("invalid", f"{name}:{event.start_mark.line + 1}: {fault}")
+
+
 def _compose(source: str | bytes, name: str) -> yaml.Node | None:
     if len(source) > MAX_YAML:
         raise RefusedError("too_large", f"{name} is larger than {MAX_YAML // MIB} MiB")
     try:
-        depth = 0
-        for event in yaml.parse(source, yaml.CSafeLoader):  # The composer recurses without a bound.
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise RefusedError("invalid", f"{name}: this is nested more than {MAX_NESTING} deep")
+        _measure(source, name)
         roots = [root for root in yaml.compose_all(source, yaml.CSafeLoader) if root.tag != _NULL]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -5,11 +5,13 @@ from typing import Annotated, Any, TypeVar
 from litestar import Request, WebSocket
 from litestar.connection import ASGIConnection
 from litestar.params import QueryParameter
+from litestar.types import Empty
 
+from cogward_gateway.bodies import Bodies, check_json
 from cogward_log.database import Pool
 from cogward_node.node import Node
 from cogward_proto.callers import Caller
-from cogward_proto.limits import MAX_PAGE
+from cogward_proto.limits import MAX_PAGE, SMALL_BODY
 from cogward_proto.subjects import Endpoint
 
 Q = TypeVar("Q")
@@ -47,6 +49,16 @@ class _Signed(Connection):
 
 class ApiRequest(Request[Any, Any, Any], _Signed):
     __slots__ = ()
+
+    async def body(self) -> bytes:
+        if self._body is Empty and not 0 <= (self.content_length or -1) <= SMALL_BODY:
+            most = self.route_handler.resolve_request_max_body_size()
+            self._body = await self.node.part(Bodies).read(self.stream(), most)
+        return await super().body()
+
+    async def json(self) -> Any:
+        check_json(await self.body())
+        return await super().json()
 
 
 class ApiSocket(WebSocket[Any, Any, Any], _Signed):

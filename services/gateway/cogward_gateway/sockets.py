@@ -44,7 +44,6 @@ async def _until_refused(socket: ApiSocket) -> None:
     try:
         while True:
             with suppress(TimeoutError):
-                # Not wait_for: it swallows a cancel that comes together with the event, and this would never end.
                 async with asyncio.timeout(_RECHECK):
                     await changed.wait()
             changed.clear()
@@ -52,6 +51,15 @@ async def _until_refused(socket: ApiSocket) -> None:
     finally:
         watchers.discard(changed)
         metrics.SOCKETS.dec()
+
+
+async def _end(tasks: list[asyncio.Task[None]]) -> None:
+    """One cancel may not do: nats-py swallows it during a flush, as `asyncio.wait_for` can on Python 3.11."""
+    ended = asyncio.gather(*tasks, return_exceptions=True)
+    while not ended.done():
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait([ended], timeout=1)
 
 
 async def while_permitted(socket: ApiSocket, *work: Coroutine[Any, Any, None]) -> None:
@@ -67,11 +75,10 @@ async def while_permitted(socket: ApiSocket, *work: Coroutine[Any, Any, None]) -
             found = problem_of(error)
             code, reason = 4000 + found.status, found.detail.encode()[:120].decode(errors="ignore")
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await _end(tasks)
     with suppress(WebSocketDisconnect, OSError, RuntimeError):
-        await asyncio.wait_for(socket.close(code, reason), 1)
+        async with asyncio.timeout(1):
+            await socket.close(code, reason)
 
 
 async def send_frames(socket: ApiSocket, frames: AsyncGenerator[msgspec.Struct]) -> None:

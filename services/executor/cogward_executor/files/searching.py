@@ -11,6 +11,7 @@ import re2
 
 from cogward_boundaries.diffs import is_binary
 from cogward_boundaries.hidden import hider
+from cogward_boundaries.patterns import compiled
 from cogward_executor.disk.access import Disk, LinkedError, open_file
 from cogward_executor.disk.calls import tool_handler
 from cogward_executor.disk.walking import GENERATED, Found, walk_from
@@ -25,9 +26,8 @@ def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors, options.never_capture, options.never_nl = False, True, True
     try:
-        return re2.compile(b"(?m)" + pattern.encode(), options)
-    except re2.error as error:
-        why = error.args[0].decode(errors="replace")
+        return compiled(b"(?m)" + pattern.encode(), options)
+    except ValueError as why:
         raise RefusedError(
             "invalid", f"the pattern is not an RE2 regex ({why}); escape signs with \\"
         ) from None

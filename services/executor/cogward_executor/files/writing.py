@@ -8,6 +8,7 @@ import re
 import re2
 
 from cogward_boundaries.diffs import diff, is_binary, version_of
+from cogward_boundaries.patterns import compiled
 from cogward_executor.disk.access import Disk
 from cogward_executor.disk.calls import preview_handler, tool_handler
 from cogward_executor.undo.recording import changing
@@ -92,7 +93,7 @@ def _split_any_line_ends(data: bytes, old: bytes) -> list[bytes]:
     options = re2.Options()
     options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 1 << 28
     pattern = rb"\r?\n".join(map(re2.escape, old.split(b"\n")))
-    return re2.compile(pattern, options).split(data)  # type: ignore[no-any-return]
+    return compiled(pattern, options).split(data)  # type: ignore[no-any-return]
 
 
 def _edit_base(changes: str) -> str:

@@ -25,7 +25,7 @@ _LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
 
 def _client(node: Node) -> httpx.AsyncClient:
     remote = (node.settings.oidc.issuer or "").startswith("https:")  # No proxy carries a plain request away.
-    http = httpx.AsyncClient(timeout=10, trust_env=remote)
+    http = httpx.AsyncClient(timeout=10, trust_env=remote, headers={"Accept-Encoding": "identity"})
     node.exits.push_async_callback(http.aclose)
     return http
 

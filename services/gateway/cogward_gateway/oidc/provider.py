@@ -16,6 +16,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
+from cogward_proto.credentials import MAX_OIDC_REPLY
 from cogward_proto.tools import Json
 from cogward_settings.oidc import SAFE_URL
 from cogward_settings.settings import Settings
@@ -87,13 +88,17 @@ class Provider:
 
     async def _fetch(self, kind: type[T], method: str, url: str, **options: Any) -> T:
         try:
-            response = await self._http.request(method, url, **options)
+            async with self._http.stream(method, url, **options) as response:
+                body = bytearray()
+                async for chunk in response.aiter_raw():
+                    body += chunk
+                    if len(body) > MAX_OIDC_REPLY:
+                        raise SignInError("provider", f"{url} sent more than {MAX_OIDC_REPLY:,} bytes")
             if response.status_code != 200:
-                raise SignInError(
-                    "provider", f"{url} answered {response.status_code}: {response.text[:300]!r}"
-                )
-            return msgspec.json.decode(response.content, type=kind)
-        except (httpx.HTTPError, msgspec.DecodeError) as error:
+                said = body[:300].decode(errors="replace")
+                raise SignInError("provider", f"{url} answered {response.status_code}: {said!r}")
+            return msgspec.json.decode(body, type=kind)
+        except (httpx.HTTPError, msgspec.DecodeError, RecursionError) as error:
             raise SignInError("provider", f"{url}: {error!r}") from None
 
     async def _metadata(self) -> _Metadata:

@@ -10,6 +10,7 @@ from litestar import Response, get, post
 from litestar.params import FromPath
 from litestar.response import Stream
 
+from cogward_gateway.bodies import check_json
 from cogward_gateway.doors import attempts
 from cogward_gateway.doors.attempts import Attempt
 from cogward_gateway.doors.chat import Chat, error_of
@@ -82,7 +83,7 @@ async def _while_connected(request: ApiRequest, attempt: Attempt, work: Coroutin
 
 @post("/v1/chat/completions", **_DOOR)
 async def create_chat_completion(request: ApiRequest) -> Response[Any]:
-    asked = parse(await request.body())
+    asked = parse(check_json(await request.body()))
     caller, conversation = await _inside(request, asked.model), conversation_of(asked)
     attempt = await attempts.begin(
         request.node,

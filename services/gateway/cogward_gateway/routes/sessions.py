@@ -13,6 +13,7 @@ from cogward_gateway.requests import ApiRequest
 from cogward_log.transactions import change, transaction
 from cogward_proto.credentials import NewPassword, SignedOut, SignIn, SignInLink, SignInMethods
 from cogward_proto.errors import RefusedError
+from cogward_proto.limits import SMALL_BODY
 from cogward_proto.people import Me
 from cogward_views import people
 
@@ -56,7 +57,7 @@ async def create_sign_in_link(request: ApiRequest) -> SignInLink:
         return await sessions.issue_link(tx, request.node.settings, request.caller.person)
 
 
-@post("/session", guards=[public], status_code=204)
+@post("/session", guards=[public], status_code=204, request_max_body_size=SMALL_BODY)
 async def sign_in(request: ApiRequest, data: JSONBody[SignIn]) -> Response[None]:
     if data.code is not None:
         cookies = [await sessions.start(request.node, await sessions.redeem(request.node, data.code), "link")]

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from cogward_boundaries.patterns import bounded_together
 from cogward_boundaries.redaction import redact
 from cogward_policy.rules.conditions import Stance, listed, prefixes, value_test
 from cogward_policy.rules.facts import ALL_PATHS
@@ -133,6 +134,7 @@ def _rule(file: Document[PolicyFile], number: int) -> Rule:
     )
 
 
+@bounded_together()
 def read_file(text: str, name: str) -> tuple[Document[PolicyFile], Policy]:
     if len(text) > MAX_POLICY:
         raise RefusedError("too_large", f"{name} is longer than {MAX_POLICY:,} characters")
