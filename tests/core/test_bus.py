@@ -11,6 +11,7 @@ from cogward_proto.callers import SYSTEM
 from cogward_proto.calls import Execution, Keys, Place, Preview
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing, new_id
+from cogward_proto.runs import LIVE, RUN_SETTLED, Live, RunRef
 from cogward_proto.subjects import SERVICES
 
 
@@ -100,3 +101,34 @@ async def test_a_large_body_goes_both_ways_in_chunks(login, workspace):
 
     reply = await runner.ask(calls.PREVIEW["executor"], SYSTEM, execution(workspace, attachment=data), 99)
     assert reply.diff == data.hex()
+
+
+async def test_a_listener_that_fails_stops_no_other_message(login):
+    gateway, runner, heard = await login("gateway"), await login("runner"), asyncio.Queue()
+    first, second = new_id(), new_id()
+
+    def listener(news):
+        if news.run == first:
+            raise ValueError
+        heard.put_nowait(news.run)
+
+    await gateway.hear(RUN_SETTLED, "listener", listener)
+    await gateway.flush()
+    for run in (first, second):
+        await runner.tell(RUN_SETTLED, "listener", RunRef(run))
+
+    assert await asyncio.wait_for(heard.get(), 20) == second
+
+
+async def test_a_burst_that_backs_the_connection_up_arrives_whole_and_in_order(login):
+    gateway, runner, heard = await login("gateway"), await login("runner"), asyncio.Queue()
+    run = new_id()
+    await gateway.hear(LIVE, f"{run}.{run}", heard.put_nowait)
+    await gateway.flush()
+
+    for n in range(300):
+        await runner.tell(LIVE, f"{run}.{run}", Live(run, offset=n, text="x" * (100_000 if n % 3 else 1)))
+        if n % 50 == 0:
+            await asyncio.sleep(0)
+
+    assert [(await asyncio.wait_for(heard.get(), 20)).offset for _ in range(300)] == list(range(300))

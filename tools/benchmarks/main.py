@@ -23,22 +23,25 @@ _RATIOS = {
 }
 
 
-async def _cogward(workload: str, model_url: str) -> Json:
+async def _cogward(workload: str, model_url: str, postgres: Json) -> Json:
     if workload in FEATURES:
         return await FEATURES[workload](model_url)
     async with installed(model_url) as install:
+        for name, value in postgres.items():
+            await install.sql(f"alter system set {name} = {value}")
+        await install.sql("select pg_reload_conf()")
         subject = install.subject()
         await warm_up(subject)
         return await SHARED[workload](subject)
 
 
-def _measure(workload: str, rounds: int, rivals: list[str], model_url: str) -> Json:
+def _measure(workload: str, rounds: int, rivals: list[str], model_url: str, postgres: Json) -> Json:
     taken: dict[str, list[Json]] = defaultdict(list)
     for _ in range(rounds if workload in ("w1", "w2", "w3") else 1):
-        taken["cogward"].append(uvloop.run(_cogward(workload, model_url)))
+        taken["cogward"].append(uvloop.run(_cogward(workload, model_url, postgres)))
         for peer in rivals:
             if workload in peers.WORKLOADS[peer]:
-                taken[peer].append(peers.measure(peer, workload, model_url))
+                taken[peer].append(peers.measure(peer, workload, model_url, postgres))
     result = {
         who: {name: _median([one[name] for one in all_]) for name in all_[0]} for who, all_ in taken.items()
     }
@@ -68,7 +71,12 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--rounds", type=int, default=3, help="for w1 to w3, whose figures are medians")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument(
+        "--flush-ms", type=int, default=0, help="for w1 to w4: add this to each flush, as a cloud disk would"
+    )
     options = parser.parse_args()
+    # Postgres sleeps for commit_delay before each flush of its write-ahead log, holding the lock on it.
+    postgres = {"commit_delay": options.flush_ms * 1000, "commit_siblings": 0} if options.flush_ms else {}
     if unknown := set(options.workloads) - {*SHARED, *FEATURES}:
         parser.error(f"there is no workload {unknown.pop()}")
     results, server = {}, [sys.executable, Path(__file__).with_name("scripted_model.py"), "--port", "0"]
@@ -77,7 +85,7 @@ def main() -> None:
             url = model.stdout.readline().strip()
             for workload in options.workloads or [*SHARED, "w5"]:
                 results[workload] = _measure(
-                    workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url
+                    workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url, postgres
                 )
                 for who, figures in results[workload].items():
                     line = "  ".join(f"{name}={value}" for name, value in figures.items())

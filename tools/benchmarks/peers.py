@@ -28,14 +28,15 @@ def _python(peer: str) -> Path:
     return venv / "bin" / "python"
 
 
-def measure(peer: str, workload: str, model_url: str) -> Json:
+def measure(peer: str, workload: str, model_url: str, postgres_settings: Json) -> Json:
     python = _python(peer)
     with tempfile.TemporaryDirectory() as data:
         settings = Settings(data=data)
         for folder in ("run", "logs"):
             Path(data, folder).mkdir()
         postgres, dsn = private_postgres(settings)
-        postgres.command.append("--shared_buffers=512MB")
+        chosen = {"shared_buffers": "512MB"} | postgres_settings
+        postgres.command += [f"--{name}={value}" for name, value in chosen.items()]
         postgres.start()
         try:
             eventually(lambda: _accepts(postgres.log))

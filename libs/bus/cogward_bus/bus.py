@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 import msgspec
 import nats.errors
-from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
+from cogward_bus.client import DirectClient
 from cogward_bus.parcels import Parcels
 from cogward_bus.replies import Replies
 from cogward_proto.callers import Caller
@@ -57,7 +57,7 @@ class Bus:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.process = secrets.token_hex(8)
-        self._client = Client()
+        self._client = DirectClient()
         self._replies = Replies(self._client, f"{service}.{self.process}")
         self._parcels = Parcels(self._client, self._replies, f"{service}.{self.process}")
         self._serving: list[Subscription] = []
@@ -179,7 +179,7 @@ class Bus:
     async def serve(
         self, endpoint: Endpoint[Q, R], handler: Callable[[Caller, Q], Awaitable[R]], at: str | int | None
     ) -> None:
-        """Each request gets a task of its own, since nats-py runs a subscription's callbacks in turn."""
+        """Each request gets a task of its own, since a callback holds up the connection."""
         running = 0
 
         async def answer(message: Msg) -> None:

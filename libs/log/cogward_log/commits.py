@@ -19,7 +19,7 @@ from cogward_telemetry import metrics
 
 _COMMIT = "select runner.commit($1, $2)"
 _MOST_TREES = 256
-_LINGER = 0.05
+_LINGER = 0.1
 
 
 class Head(NamedTuple):
@@ -64,16 +64,27 @@ class SharedCommits:
         self._pool = pool
         self._waiting: list[_Waiting] = []
         self._writer: asyncio.Task[None] | None = None
-        self._more = asyncio.Event()
+        self._idle: asyncio.Future[None] | None = None
 
     def commit(self, head: Head, events: Drafts) -> asyncio.Future[Outcome]:
         """If this raises, the events may or may not be in the log."""
-        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Outcome] = asyncio.Future()
         self._waiting.append((head, events, future))
-        self._more.set()
         if self._writer is None:
             self._writer = asyncio.create_task(self._write_all(), context=contextvars.Context())
+            self._linger(self._writer)
+        self._wake()
         return future
+
+    def _wake(self) -> None:
+        if self._idle and not self._idle.done():
+            self._idle.set_result(None)
+
+    def _linger(self, writer: asyncio.Task[None]) -> None:
+        """A writer that is woken with nothing to write gives its connection back."""
+        if not writer.done():
+            self._wake()
+            asyncio.get_running_loop().call_later(_LINGER, self._linger, writer)
 
     async def _write_all(self) -> None:
         """It keeps one connection while runs keep it busy: a trip through the pool costs a third of a commit."""
@@ -95,10 +106,8 @@ class SharedCommits:
 
     async def _next(self) -> list[_Waiting]:
         if not self._waiting:
-            self._more.clear()
-            timer = asyncio.get_running_loop().call_later(_LINGER, self._more.set)
-            await self._more.wait()
-            timer.cancel()
+            self._idle = asyncio.Future()
+            await self._idle
         return self._take()
 
     def _take(self) -> list[_Waiting]:

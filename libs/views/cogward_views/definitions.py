@@ -23,6 +23,7 @@ from cogward_views import agents, workspaces
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
+_UNKNOWN: Any = object()
 
 
 @dataclass(eq=False)
@@ -47,17 +48,15 @@ class Definitions:
 
     async def read(self, query: Callable[[Db, UUID, *Ts], Awaitable[T]], *args: *Ts) -> T:
         """`query(db, workspace id, *args)`, once for this revision. It must read only what `change` writes."""
-        key = (query, args)
-        if key not in self._known:
-            self._known[key] = await query(self.db, self.workspace.id, *args)
-        return self._known[key]  # type: ignore[no-any-return]
+        if (found := self._known.get((query, args), _UNKNOWN)) is _UNKNOWN:
+            found = self._known[query, args] = await query(self.db, self.workspace.id, *args)
+        return found  # type: ignore[no-any-return]
 
     async def derive(self, function: Callable[["Definitions", *Ts], Awaitable[T]], *args: *Ts) -> T:
         """`function(self, *args)`, once for this revision."""
-        key = (function, args)
-        if key not in self._known:
-            self._known[key] = await function(self, *args)
-        return self._known[key]  # type: ignore[no-any-return]
+        if (found := self._known.get((function, args), _UNKNOWN)) is _UNKNOWN:
+            found = self._known[function, args] = await function(self, *args)
+        return found  # type: ignore[no-any-return]
 
     async def check_may_work(self, person: UUID) -> None:
         if await self.read(workspaces.access, person) < Access.WORK:

@@ -27,6 +27,7 @@ from cogward_views.trees import OpenCall, OpenRun
 
 log = logging.getLogger(__name__)
 Job = Callable[[], Coroutine[Any, Any, None]]
+_Keyed = tuple[object, OpenRun, Job]
 
 
 class Tools(Protocol):
@@ -35,7 +36,7 @@ class Tools(Protocol):
     async def take(self, run: OpenRun, step: list[RunEvent], calls: list[CallRequested]) -> None:
         """Commit a step together with its calls."""
 
-    def pending(self, run: OpenRun) -> Iterator[tuple[object, OpenRun, Job]]:
+    def pending(self, run: OpenRun) -> Iterator[_Keyed]:
         """The jobs that a run's open calls need."""
 
     async def stop_revoked(self) -> None: ...
@@ -60,8 +61,8 @@ class Loop:
     async def drive(self) -> None:
         """Work until the tree ends, waits for a person, or is no longer ours."""
         try:
-            while self.tree.owner == self.lease.node.bus.process:
-                self._start_jobs()
+            while self._ours():
+                self._start(self._wanted())
                 if self._jobs:
                     await self._moved.wait()
                     self._moved.clear()
@@ -82,7 +83,7 @@ class Loop:
         finally:
             self._cancel_jobs()
 
-    def _pending(self) -> Iterator[tuple[object, OpenRun, Job]]:
+    def _pending(self) -> Iterator[_Keyed]:
         """Each job that the tree calls for now, under a key that keeps it from running twice."""
         for run in self.tree.runs.values():
             if run.calls:
@@ -144,17 +145,42 @@ class Loop:
             await self._tools.stop_revoked()
             self._checked = revision
 
-    def _start_jobs(self) -> None:
+    def _wanted(self) -> list[_Keyed]:
+        """Stop the jobs that have lost their purpose, and return those that should start."""
         for key, (run, task) in list(self._jobs.items()):
             if run.id not in self.tree.runs or (isinstance(key, OpenCall) and not self.tree.is_open(key)):
                 task.cancel()
                 del self._jobs[key]
         wanted = [("refresh", self.tree.root, self._refresh)] if self._behind else []
-        for key, run, job in (*wanted, *self._pending()):
-            if key not in self._jobs and not (self._leaving and key is run):
-                self._jobs[key] = (run, asyncio.create_task(self._do(key, run, job)))
+        return [
+            (key, run, job)
+            for key, run, job in (*wanted, *self._pending())
+            if key not in self._jobs and not (self._leaving and key is run)
+        ]
 
-    async def _do(self, key: object, run: OpenRun, job: Job) -> None:
+    def _start(self, wanted: list[_Keyed]) -> None:
+        for key, run, job in wanted:
+            self._jobs[key] = (run, asyncio.create_task(self._work(key, run, job)))
+
+    async def _work(self, key: object, run: OpenRun, job: Job) -> None:
+        """A task goes on to a job that its last one called for, so a plain run needs only one."""
+        task = self._jobs[key][1]
+        try:
+            while True:
+                await self._do(run, job)
+                if task.cancelling() or self._error or not self._ours():
+                    return
+                del self._jobs[key]
+                if not (wanted := self._wanted()):
+                    return
+                key, run, job = wanted.pop(0)
+                self._jobs[key] = (run, task)
+                self._start(wanted)
+        finally:
+            self._jobs.pop(key, None)
+            self._moved.set()
+
+    async def _do(self, run: OpenRun, job: Job) -> None:
         try:
             try:
                 await job()
@@ -165,9 +191,9 @@ class Loop:
             await asyncio.sleep(0.2)
         except Exception as error:  # noqa: BLE001  `drive` raises it.
             self._error = error
-        finally:
-            self._jobs.pop(key, None)
-            self._moved.set()
+
+    def _ours(self) -> bool:
+        return self.tree.owner == self.lease.node.bus.process
 
     def _cancel_jobs(self) -> None:
         for _, task in self._jobs.values():

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-import httpx
+import aiohttp
 
 from cogward_node.node import Node
 from cogward_proto.agents import Sampling
@@ -18,7 +18,7 @@ from cogward_runner.models.connections import NETWORK_FAULTS, unreachable
 from cogward_runner.models.encoding import Addressee
 from cogward_runner.models.failures import ModelError, failure
 from cogward_runner.models.reader import Reader, Reply
-from cogward_runner.models.servers import FORMATS, ModelServer, ModelServers, chunks_of, whole_body
+from cogward_runner.models.servers import FORMATS, ModelServer, ModelServers, whole_body
 
 log = logging.getLogger(__name__)
 OnText = Callable[[str | None], Awaitable[None]]  # Text as it comes; None when a retry starts over.
@@ -34,20 +34,24 @@ def request_body(provider: Provider, model: Model, sampling: Sampling, prompt: P
 
 
 async def _read(
-    response: httpx.Response, reader: Reader[Any], deadline: asyncio.Timeout, patience: float, on_text: OnText
+    body: aiohttp.StreamReader,
+    reader: Reader[Any],
+    deadline: asyncio.Timeout,
+    patience: float,
+    on_text: OnText,
 ) -> None:
     clock = asyncio.get_running_loop().time
     slack, size, moved = patience / 100, 0, (deadline.when() or 0) - patience
-    async for chunk in chunks_of(response):
+    while chunk := await body.readany():
         ended = reader.ended
         if text := reader.feed(chunk):
             await on_text(text)
+        if body.at_eof():
+            return
         if reader.ended and not ended:
             deadline.reschedule(clock() + _LINGER)
-        elif (
-            reader.size > size and (now := clock()) > moved + slack
-        ):  # A timer for each token costs too much.
-            size, moved = reader.size, now
+        elif reader.size > size and (now := clock()) > moved + slack:
+            size, moved = reader.size, now  # A timer for each token would cost too much.
             deadline.reschedule(now + patience + slack)
 
 
@@ -63,12 +67,12 @@ async def ask_once(
                     await server.check_local(model.model)
                 response = await server.send(server.format.chat, server.format.request(to, sampling, prompt))
                 try:
-                    if response.status_code != 200:
-                        raise failure(await whole_body(response), response.status_code, response.headers)
+                    if response.status != 200:
+                        raise failure(await whole_body(response), response.status, response.headers)
                     accepted = True
-                    await _read(response, reader, deadline, patience, on_text)
+                    await _read(response.content, reader, deadline, patience, on_text)
                 finally:
-                    await response.aclose()
+                    response.release()
         except NETWORK_FAULTS as fault:
             if not reader.complete:
                 accepted |= deadline.expired()

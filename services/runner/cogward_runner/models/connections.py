@@ -4,20 +4,16 @@ So no name, however it resolves now or later, leads a local model's prompt elsew
 variables are never read, and redirects are never followed.
 """
 
-import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import aiohttp
-import httpx
-from httpx_aiohttp import AiohttpTransport
 
 from cogward_boundaries.addresses import is_local, sockets_to
 from cogward_proto.models import Provider
 from cogward_runner.models.failures import ModelError, quoted
 
 _NOT_LOCAL = "not a loopback or private address"
-_EXTENSIONS = {"timeout": {"connect": 10}}
-NETWORK_FAULTS = (httpx.HTTPError, aiohttp.ClientError, OSError)
+NETWORK_FAULTS = (aiohttp.ClientError, OSError)
 
 
 class RemoteModelError(ModelError):
@@ -31,18 +27,7 @@ def unreachable(provider: Provider, error: Exception) -> ModelError:
         return RemoteModelError(provider.endpoint)
     reason = quoted(str(error).replace(" ssl:default", "")) or type(error).__name__
     message = f"no answer from {provider.endpoint} ({reason}); check that the model server is running"
-    return ModelError("unavailable", message, passing=not isinstance(error.__cause__, aiohttp.ClientSSLError))
-
-
-class Prepared(httpx.Request):
-    """Only what the transport reads. httpx's own constructor parses the URL and headers every time."""
-
-    def __init__(self, url: str, headers: Mapping[str, str], content: bytes = b"") -> None:
-        self.method = "POST" if content else "GET"
-        self.url = url  # type: ignore[assignment]
-        self.headers = headers  # type: ignore[assignment]
-        self.extensions = _EXTENSIONS
-        self._content = content
+    return ModelError("unavailable", message, passing=not isinstance(error, aiohttp.ClientSSLError))
 
 
 class Connections:
@@ -50,23 +35,22 @@ class Connections:
 
     def __init__(self, local: Callable[[str], bool] = is_local) -> None:
         self._local = local
-        self._transports: dict[tuple[bool, str | None], AiohttpTransport] = {}
+        self._sessions: dict[tuple[bool, str | None], aiohttp.ClientSession] = {}
 
-    def to(self, provider: Provider) -> AiohttpTransport:
+    def to(self, provider: Provider) -> aiohttp.ClientSession:
         remote, proxy = key = (provider.allow_remote, provider.proxy if provider.allow_remote else None)
-        if key not in self._transports:
+        if key not in self._sessions:
             guard = None if remote else sockets_to(self._local, _NOT_LOCAL)
-            # Servers close idle connections after five seconds, and a request must not race that.
-            connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4, socket_factory=guard)
-            session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
-            # The session verifies with the system's roots. A blank context spares loading a second set.
-            self._transports[key] = AiohttpTransport(
-                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                client=session,
-                proxy=httpx.Proxy(proxy) if proxy else None,
+            self._sessions[key] = aiohttp.ClientSession(
+                # Servers close idle connections after five seconds, and a request must not race that.
+                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, socket_factory=guard),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(connect=10),
+                auto_decompress=False,
+                proxy=proxy,
             )
-        return self._transports[key]
+        return self._sessions[key]
 
     async def aclose(self) -> None:
-        for transport in self._transports.values():
-            await transport.aclose()
+        for session in self._sessions.values():
+            await session.close()

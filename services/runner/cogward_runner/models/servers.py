@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-import httpx
+import aiohttp
 import msgspec
 from cachetools import LRUCache
 
@@ -19,7 +19,6 @@ from cogward_runner.models import anthropic, ollama, openai
 from cogward_runner.models.connections import (
     NETWORK_FAULTS,
     Connections,
-    Prepared,
     RemoteModelError,
     unreachable,
 )
@@ -30,6 +29,7 @@ from cogward_runner.models.reader import Reader
 from cogward_views.providers import base_url
 
 _TRUST_LOCAL_FOR = 5  # Seconds; a model can be replaced under its name.
+_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "cogward"}
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,9 @@ FORMATS: dict[ProviderKind, Format] = {
 }
 
 
-def chunks_of(response: httpx.Response) -> AsyncIterable[bytes]:
-    return cast(AsyncIterable[bytes], response.stream)
-
-
-async def whole_body(response: httpx.Response) -> bytes:
+async def whole_body(response: aiohttp.ClientResponse) -> bytes:
     content = bytearray()
-    async for chunk in chunks_of(response):
+    async for chunk in response.content.iter_any():
         content += chunk
         if len(content) > MAX_REPLY_EVENT:
             break
@@ -72,15 +68,17 @@ class ModelServer:
     def __init__(self, connections: Connections, provider: Provider, key: str | None) -> None:
         self.provider = provider
         self.format = FORMATS[provider.kind]
-        self._transport = connections.to(provider)
+        self._session = connections.to(provider)
         self._base = base_url(provider.kind, provider.endpoint)
-        self._headers = {"Content-Type": "application/json", "User-Agent": "cogward"} | self.format.headers(
-            key
-        )
+        self._headers = _HEADERS | self.format.headers(key)
         self._local_until: dict[str, float] = {}
 
-    async def send(self, path: str, content: bytes = b"") -> httpx.Response:
-        return await self._transport.handle_async_request(Prepared(self._base + path, self._headers, content))
+    def send(self, path: str, content: bytes = b"") -> Awaitable[aiohttp.ClientResponse]:
+        """The caller releases the response."""
+        method, url = "POST" if content else "GET", self._base + path
+        return self._session.request(
+            method, url, headers=self._headers, data=content or None, allow_redirects=False
+        )
 
     async def fetch(self, path: str, content: bytes = b"", *, or_missing: bool = False) -> bytes | None:
         try:
@@ -88,13 +86,13 @@ class ModelServer:
             try:
                 found = await whole_body(response)
             finally:
-                await response.aclose()
+                response.release()
         except NETWORK_FAULTS as error:
             raise unreachable(self.provider, error) from None
-        if or_missing and response.status_code in (404, 405, 501):
+        if or_missing and response.status in (404, 405, 501):
             return None
-        if response.status_code != 200:
-            raise failure(found, response.status_code, response.headers)
+        if response.status != 200:
+            raise failure(found, response.status, response.headers)
         return found
 
     async def check_local(self, model: str) -> None:

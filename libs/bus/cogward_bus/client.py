@@ -1,0 +1,48 @@
+"""nats-py's client, without the queue and the task that it puts on each side of every message.
+
+Both overrides use its private parts, so pyproject.toml holds it to one minor version.
+"""
+
+import asyncio
+from typing import Any
+
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.aio.transport import TcpTransport
+
+from cogward_proto.limits import KIB
+
+_BACKED_UP = 64 * KIB
+
+
+class DirectClient(Client):
+    _due = False
+
+    async def _flush_pending(self, force_flush: bool = False) -> Any:
+        """All that one pass of the event loop publishes goes in one write. nats-py waits for a slow server."""
+        if force_flush or (wire := self._wire()) is None or wire.get_write_buffer_size() > _BACKED_UP:
+            return await super()._flush_pending(force_flush)
+        if not self._due:
+            self._due = True
+            asyncio.get_running_loop().call_soon(self._write)
+        return None
+
+    def _write(self) -> None:
+        self._due = False
+        if wire := self._wire():  # Else nats-py sends it on reconnecting.
+            wire.writelines(self._pending)
+            self._pending, self._pending_data_size = [], 0
+
+    def _wire(self) -> asyncio.WriteTransport | None:
+        link = self._transport
+        writer = link._io_writer if self._status == Client.CONNECTED and type(link) is TcpTransport else None
+        return writer.transport if writer and not writer.transport.is_closing() else None
+
+    async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
+        """Callbacks run in the task that reads the connection, so none may wait for a message."""
+        if (subscription := self._subs.get(sid)) and subscription._cb:
+            parsed = await self._process_headers(headers) if headers else None
+            try:
+                await subscription._cb(Msg(self, subject.decode(), reply.decode(), data, parsed))
+            except Exception as error:  # noqa: BLE001  As in nats-py, it must not end the reading.
+                await self._error_cb(error)
