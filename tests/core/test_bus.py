@@ -1,6 +1,7 @@
 import asyncio
 import os
 import time
+from urllib.parse import urlsplit
 
 import nats
 import pytest
@@ -132,3 +133,39 @@ async def test_a_burst_that_backs_the_connection_up_arrives_whole_and_in_order(l
             await asyncio.sleep(0)
 
     assert [(await asyncio.wait_for(heard.get(), 20)).offset for _ in range(300)] == list(range(300))
+
+
+async def test_a_publish_that_waits_for_a_stalled_server_can_be_cancelled(server):
+    target, flowing, links = urlsplit(secret(server, "nats_url")), asyncio.Event(), []
+
+    async def carry(reader, writer):
+        while await flowing.wait() and (data := await reader.read(65536)):
+            writer.write(data)
+
+    async def join(reader, writer):
+        far_reader, far_writer = await asyncio.open_connection(target.hostname, target.port)
+        links.extend((writer, far_writer))
+        await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer), return_exceptions=True)
+
+    async def flood():
+        for _ in range(200):
+            await bus.tell(LIVE, "nobody.nobody", Live(new_id(), text="x" * 500_000))
+
+    flowing.set()
+    async with await asyncio.start_server(join, "127.0.0.1") as proxy:
+        bus = Bus("runner")
+        await bus.connect(
+            f"nats://127.0.0.1:{proxy.sockets[0].getsockname()[1]}", secret(server, "nats_runner")
+        )
+        flowing.clear()
+        flooding = asyncio.create_task(flood())
+        await asyncio.wait([flooding], timeout=0.5)
+        flooding.cancel()
+        await asyncio.sleep(0.1)
+        flowing.set()
+        await asyncio.wait([flooding])
+        await bus.close()
+        for link in links:
+            link.close()
+
+    assert flooding.cancelled()

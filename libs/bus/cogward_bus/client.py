@@ -4,7 +4,6 @@ Both overrides use its private parts, so pyproject.toml holds it to one minor ve
 """
 
 import asyncio
-from typing import Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -18,14 +17,22 @@ _BACKED_UP = 64 * KIB
 class DirectClient(Client):
     _due = False
 
-    async def _flush_pending(self, force_flush: bool = False) -> Any:
+    async def _flush_pending(self, force_flush: bool = False) -> None:
         """All that one pass of the event loop publishes goes in one write. nats-py waits for a slow server."""
         if force_flush or (wire := self._wire()) is None or wire.get_write_buffer_size() > _BACKED_UP:
-            return await super()._flush_pending(force_flush)
-        if not self._due:
+            await self._flush_slowly(force_flush)
+        elif not self._due:
             self._due = True
             asyncio.get_running_loop().call_soon(self._write)
-        return None
+
+    async def _flush_slowly(self, force_flush: bool) -> None:
+        """nats-py swallows a cancel that comes while it waits."""
+        task = asyncio.current_task()
+        assert task
+        cancels = task.cancelling()
+        await super()._flush_pending(force_flush)
+        if task.cancelling() > cancels:
+            raise asyncio.CancelledError
 
     def _write(self) -> None:
         self._due = False
