@@ -3,6 +3,7 @@ import pytest
 from cogward_policy.barring import bars
 from cogward_policy.rules.reading import read
 from cogward_proto import catalog
+from harness.model import call
 
 
 @pytest.mark.parametrize(
@@ -22,3 +23,17 @@ def test_a_tool_is_barred_only_if_no_arguments_could_get_it_through(tool, defaul
     policy = read(f"{{default_action: {default}, rules: [{rules}]}}", "policy")
 
     assert bars(policy, catalog.tools()[tool]) is barred
+
+
+def test_a_barred_tool_is_not_offered_until_the_policy_changes_and_its_rule_still_denies_it(workspace, model):
+    def offered(*steps):
+        run = workspace.run(prompt := model.script(*steps))
+        return run, {tool["function"]["name"] for tool in model.requests(prompt)[0]["tools"]}
+
+    text = "{default_action: ALLOW, rules: [{name: frozen, tool: write_file, action: DENY}]}"
+    saved = workspace.api.put(f"{workspace.path}/policy", {"text": text, "version": 0})
+    run, without = offered(call("write_file", path="a", content=""))
+    workspace.api.put(f"{workspace.path}/policy", {"text": None, "version": saved["version"]})
+
+    assert workspace.api.timeline(run, "decision")[0]["rule"] == "workspace:frozen"
+    assert offered()[1] - without == {"write_file"}

@@ -12,10 +12,9 @@ from cogward_proto.agents import Agent
 from cogward_proto.callers import Caller
 from cogward_proto.context import OFFERED_WITH, RECALL, Reader, Recalled, Source, Stock
 from cogward_proto.prompts import Prompt, ToolOffer
-from cogward_runner.offers import offer_of
+from cogward_runner.offers import offered
 from cogward_views import context, models
 from cogward_views.definitions import Definitions
-from cogward_views.toolsets import toolset
 from cogward_views.transcript import Transcript, tokens_in
 
 _HEADINGS: dict[Source, str] = {
@@ -68,7 +67,7 @@ def preamble_of(agent: Agent, memory: list[Recalled], offers: Offers) -> Preambl
 
 
 async def offers_of(definitions: Definitions, agent: UUID) -> Offers:
-    tools = [offer_of(tool) for tool in (await toolset(definitions, agent)).values()]
+    tools = await offered(definitions, agent)
     if definitions.settings.context.store != "postgres":  # It may hold what Cogward has not seen.
         return Offers(tools, set(get_args(Stock)))
     return Offers(
