@@ -90,7 +90,10 @@ def remove(name: str) -> None:
 def offers(name: str) -> None:
     """List the models that a provider offers."""
     found = connect().items(path("providers", name, "models"))
-    table(found, {"model": "model", "window": "window", "passed on to another host": "remote"})
+    table(
+        found,
+        {"model": "model", "window": "window", "calls tools": "tools", "passed on to another host": "remote"},
+    )
 
 
 def report_test(provider: str, model: str | None) -> None:

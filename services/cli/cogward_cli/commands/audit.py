@@ -16,6 +16,7 @@ from cogward_cli.client import Client, connect, path
 from cogward_cli.main import FAILED
 from cogward_cli.options import together
 from cogward_cli.output import say, table
+from cogward_cli.runs.wording import counted
 from cogward_proto.audit import Checkpoint, Verification
 from cogward_proto.errors import RefusedError
 
@@ -145,10 +146,8 @@ def verify(file: BinaryIO | None, key: str | None, checkpoints: BinaryIO | None)
     if not found.ok:
         say(f"The audit does NOT verify: {found.problem}.{note}", found)
         raise click.exceptions.Exit(FAILED)
-    say(
-        f"The audit verifies: {found.events:,} events, {found.checkpoints:,} checkpoints, key {found.key}.{note}",
-        found,
-    )
+    covered = f"{counted(found.events, 'event')}, {counted(found.checkpoints, 'checkpoint')}"
+    say(f"The audit verifies: {covered}, key {found.key}.{note}", found)
 
 
 @command.command()

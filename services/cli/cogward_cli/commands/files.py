@@ -1,4 +1,4 @@
-"""List, read, upload, download, rename and delete a workspace's files."""
+"""List, read, save, upload, download, rename and delete a workspace's files."""
 
 import posixpath
 import sys

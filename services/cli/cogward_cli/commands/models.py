@@ -94,7 +94,13 @@ def test(name: str) -> None:
 def discover() -> None:
     """Look for model servers on the server's machine."""
     servers = connect(create=True).post("/model-discovery")["items"]
-    table(servers, {"kind": "kind", "endpoint": "endpoint", "models": "models"}, "No model server answered.")
+    columns = {
+        "kind": "kind",
+        "endpoint": "endpoint",
+        "models": "models",
+        "cannot call tools": "without_tools",
+    }
+    table(servers, columns, "No model server answered.")
 
 
 @command.command()
