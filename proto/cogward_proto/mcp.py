@@ -72,6 +72,10 @@ class ProbeMcpServer(Command, frozen=True):
     place: Place | None  # None for an empty folder.
 
 
+class McpProbed(Message, frozen=True):
+    listed: bool  # False if the executor is stopping, which says nothing of the server.
+
+
 class McpToolsListed(Event, frozen=True, kw_only=True, tag="mcp.listed.v1"):
     server: str
     digest: str
@@ -100,4 +104,4 @@ REFRESH_MCP = Endpoint("registry.v1.mcp.refresh", Named, Nothing, timeout=110)
 REPORT_MCP = Endpoint(
     "registry.v1.mcp.report", ReportMcpTools, Nothing, ("executor",), timeout=5, repeatable=True
 )
-PROBE_MCP = Endpoint("executor.v1.mcp.probe", ProbeMcpServer, Nothing, ("registry",), "shard", 100)
+PROBE_MCP = Endpoint("executor.v1.mcp.probe", ProbeMcpServer, McpProbed, ("registry",), "shard", 100)

@@ -34,7 +34,9 @@ def git_server():
 def test_the_filesystem_server_works_from_the_first_run(start_server, results):
     if not shutil.which("npx"):
         pytest.skip("npx is not installed")
-    server = start_server({"mcp": {"servers": {"filesystem": FILESYSTEM | {"start_timeout": 90}}}})
+    server = start_server(
+        {"mcp": {"wait": 90, "servers": {"filesystem": FILESYSTEM | {"start_timeout": 90}}}}
+    )
     root = server.roots / "default"
     (root / ".env").write_text("hidden-text")
     (root / ".ssh").mkdir()

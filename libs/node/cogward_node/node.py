@@ -24,6 +24,7 @@ class Node:
     pool: "Pool | None"
     exits: AsyncExitStack = field(default_factory=AsyncExitStack)  # Unwound as the service stops.
     tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)  # For work that is not worth a drain.
     _parts: dict[object, Any] = field(default_factory=dict)
 
     @property

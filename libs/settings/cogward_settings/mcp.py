@@ -89,6 +89,7 @@ class McpServerSettings(Section, frozen=True):
 
 class McpSettings(Section, frozen=True, dict=True):
     servers: dict[str, McpServerSettings] = {}
+    wait: Seconds = 20  # How long runs wait for a server's first list of tools.
     idle: Seconds = 600  # A server that is not called for this long is closed.
     connections: Count = 64  # In one executor. Past it, the one that has been idle longest is closed.
 

@@ -83,9 +83,10 @@ async def grants(db: Db, workspace: UUID, servers: tuple[str, ...]) -> list[McpG
 
 
 async def _accepted(db: Db, workspace: UUID, name: str, patience: float) -> list[McpDefinition]:
-    """A server's first listing is waited for, so that the first run has its tools."""
+    """A server's first listing is waited for, so that the first run has its tools. A late one joins later."""
     query = """select (select accepted from registry.mcp_servers where name = $1),
-        exists (select from registry.mcp_problems where server = $1 and workspace = $2)"""
+        exists (select from registry.mcp_problems
+            where server = $1 and (slow or (workspace = $2 and isfinite(at))))"""
     deadline = time.monotonic() + patience
     while True:
         ((listing, failed),) = await db.fetch(query, name, workspace)
@@ -123,7 +124,7 @@ async def _tools_of(definitions: Definitions, name: str) -> list[Tool[Any]]:
             original=tool.name,
             target={"server": name, "tool": tool.name, "definition": digest_of(tool)},
         )
-        for tool in await definitions.read(_accepted, name, found.start_timeout + 5)
+        for tool in await definitions.read(_accepted, name, definitions.settings.mcp.wait + 5)
     ]
 
 

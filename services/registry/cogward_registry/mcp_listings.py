@@ -1,5 +1,6 @@
 """The tools that MCP servers list. A server's first listing is accepted; a change waits for an admin."""
 
+import asyncio
 import logging
 from uuid import UUID
 
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _MOST_PROBES = 4  # Of one server at once.
 _DIGEST = "select digest from registry.mcp_servers where name = $1"
+_FORGET = "delete from registry_private.mcp_problems where server = $1"
 _UNTRIED = """select distinct g.workspace from registry.mcp_granted($1) g
     left join registry_private.mcp_problems p on p.server = $1 and p.workspace = g.workspace
     where p.at is null or p.at < now() - interval '5 s' * 2 ^ least(p.failures, 8) order by 1 limit $2"""
@@ -38,7 +40,7 @@ async def record_listing(node: Node, _: Caller, report: proto.ReportMcpTools) ->
                 await tx.append(McpToolsAccepted(server=name, digest=digest))
             elif known != digest:
                 log.warning("the MCP server %s lists other tools than before; see `cogward mcp review`", name)
-    await node.db.execute("delete from registry_private.mcp_problems where server = $1", name)
+    await node.db.execute(_FORGET, name)
     return Nothing()
 
 
@@ -53,21 +55,24 @@ async def accept_listing(node: Node, caller: Caller, command: proto.AcceptMcpToo
     return Nothing()
 
 
+async def _note_problem(node: Node, name: str, workspace: UUID | None, problem: str, *, slow: bool) -> None:
+    log.warning("%s", problem)
+    await node.db.execute(
+        """insert into registry_private.mcp_problems as p values ($1, $2, $3, $4, $5) on conflict (server, workspace)
+        do update set problem = $3, slow = p.slow or $5, failures = p.failures + (not $5)::integer, at = now()""",
+        name, workspace or INSTALL, problem.replace("\x00", ""), node.settings.mcp.named[name].runs, slow,
+    )  # fmt: skip
+
+
 async def _probe(node: Node, name: str, workspace: UUID | None) -> bool:
     """Have an executor start the server and report its tools. Some servers start only among real files."""
     try:
         found = await workspaces.workspace(node.db, workspace) if workspace else None
         probe = proto.ProbeMcpServer(name, found.place if found else None)
-        await node.bus.ask(proto.PROBE_MCP, SYSTEM, probe, found.shard if found else 0)
+        return (await node.bus.ask(proto.PROBE_MCP, SYSTEM, probe, found.shard if found else 0)).listed
     except RefusedError as error:
-        log.warning("%s", error.message)
-        await node.db.execute(
-            """insert into registry_private.mcp_problems as p values ($1, $2, $3) on conflict (server, workspace)
-            do update set problem = $3, failures = p.failures + 1, at = now()""",
-            name, workspace or INSTALL, error.message.replace("\x00", ""),
-        )  # fmt: skip
+        await _note_problem(node, name, workspace, error.message, slow=False)
         return False
-    return True
 
 
 @handles(proto.REFRESH_MCP)
@@ -95,16 +100,31 @@ class _Probes:
                     self._node.spawn(self._run(name, workspace, busy))
 
     async def _run(self, name: str, workspace: UUID, busy: set[UUID]) -> None:
+        node, wait = self._node, self._node.settings.mcp.wait
+        probe = asyncio.create_task(_probe(node, name, workspace))
         try:
-            if await _probe(self._node, name, workspace):
+            await asyncio.wait([probe], timeout=wait)
+            if not await node.db.fetchval(_DIGEST, name) and not probe.done():
+                problem = f"the MCP server {name} listed no tools in {wait:g} s; runs go on without it until it does"
+                await _note_problem(node, name, workspace, problem, slow=True)
+            if await probe:
                 self._due.pop(name, None)
+                await node.db.execute(_FORGET, name)
         finally:
+            probe.cancel()
             busy.discard(workspace)
 
 
 @on_start()
-async def forget_problems(node: Node) -> None:
-    await node.db.execute("delete from registry_private.mcp_problems")
+async def try_again(node: Node) -> None:
+    """The problems of a server that has never listed its tools are kept, until its command or address changes."""
+    servers = node.settings.mcp.enabled
+    await node.db.execute(
+        """delete from registry_private.mcp_problems where server in (select name from registry.mcp_servers)
+        or (server, runs) not in (select * from unnest($1::text[], $2::text[]))""",
+        list(servers), [server.runs for server in servers.values()],
+    )  # fmt: skip
+    await node.db.execute("update registry_private.mcp_problems set at = '-infinity', failures = 0")
 
 
 @every(1)

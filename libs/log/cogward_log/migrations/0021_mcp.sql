@@ -21,8 +21,10 @@ create table registry_private.mcp_problems (
   server text,
   workspace uuid,
   problem text not null,
+  runs text not null, -- Its command line or address then.
+  slow boolean not null, -- It has kept runs waiting for all of `mcp.wait`, so no more wait for it.
   failures integer not null default 1,
-  at timestamptz not null default now(),
+  at timestamptz not null default now(), -- Or -infinity, if it has not been tried since the last start.
   primary key (server, workspace)
 );
 create view registry.mcp_problems as select * from registry_private.mcp_problems;

@@ -8,6 +8,7 @@ import click
 from cogward_boundaries.diffs import hunks
 from cogward_cli import local
 from cogward_cli.client import connect, find_server, path, workspace_option
+from cogward_cli.embedded import private
 from cogward_cli.main import OPTIONS
 from cogward_cli.output import at_terminal, say, table
 from cogward_proto.errors import RefusedError
@@ -54,8 +55,10 @@ def command() -> None:
 
 @command.command("list")
 def list_servers() -> None:
-    """The configured servers, and which have the network. With no Cogward running, it reads the config."""
-    client = find_server()
+    """The configured servers, and which have the network. Before a first start, it reads the config."""
+    if (client := find_server()) is None:
+        settings = local.last_settings()
+        client = connect() if settings.mcp.enabled and private.has_database(settings) else None
     _show_servers(list(client.items("/mcp/servers")) if client else _configured())
 
 

@@ -20,7 +20,7 @@ from cogward_proto.errors import RefusedError
 
 
 def _mention_servers(client: Client, workspace: str) -> None:
-    """A first start can take a minute, and a run goes on without a server that fails."""
+    """A first start can take a while, and a run goes on without a server that fails."""
     for name in sorted({grant["server"] for grant in client.items(path("workspaces", workspace, "mcp"))}):
         status = client.get(path("mcp", "servers", name))["status"]
         if status == "not_started":

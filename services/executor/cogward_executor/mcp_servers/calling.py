@@ -18,17 +18,29 @@ from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.calls import Result
 from cogward_proto.errors import RefusedError
-from cogward_proto.mcp import PROBE_MCP, ProbeMcpServer
-from cogward_proto.messages import Nothing, digest_of
+from cogward_proto.mcp import PROBE_MCP, McpProbed, ProbeMcpServer
+from cogward_proto.messages import digest_of
 from cogward_proto.tools import Json
 from cogward_settings.mcp import McpServerSettings, expanded
 
 
-@handles(PROBE_MCP)
-async def probe(node: Node, _: Caller, asked: ProbeMcpServer) -> Nothing:
+async def _list_tools(node: Node, asked: ProbeMcpServer) -> None:
     async with node.part(Sessions).use(asked.server, asked.place, at_once=True) as session:
         await session.tools(afresh=True)
-    return Nothing()
+
+
+@handles(PROBE_MCP)
+async def probe(node: Node, _: Caller, asked: ProbeMcpServer) -> McpProbed:
+    """A server that is slow to start does not hold up a stop."""
+    listing, stop = asyncio.create_task(_list_tools(node, asked)), asyncio.create_task(node.stopping.wait())
+    try:
+        await asyncio.wait([listing, stop], return_when=asyncio.FIRST_COMPLETED)
+        if listed := listing.done():
+            listing.result()
+        return McpProbed(listed)
+    finally:
+        listing.cancel()
+        stop.cancel()
 
 
 def _each(value: Any, change: Callable[[str], str]) -> Any:
