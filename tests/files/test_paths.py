@@ -1,12 +1,13 @@
 import subprocess
 from uuid import uuid4
+from itertools import accumulate
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cogward_boundaries.diffs import diff
-from cogward_boundaries.hidden import is_hidden
+from cogward_boundaries.hidden import is_hidden, suspecter
 from cogward_boundaries.paths import normalize
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
@@ -73,6 +74,8 @@ def test_a_normalized_path_is_inside_and_stays_as_it_is(path):
 def test_hidden_patterns_read_as_in_gitignore(pattern, hidden, seen):
     assert is_hidden(hidden, [pattern])
     assert not is_hidden(seen, [pattern])
+    top = next(path for path in accumulate(hidden.split("/"), "{}/{}".format) if is_hidden(path, [pattern]))
+    assert suspecter((pattern,))(top.rpartition("/")[2])  # Or a walk would pass it unchecked.
 
 
 _TEXTS = st.lists(st.sampled_from([b"a\n", b"b\n", b"c\n" * 5, b"d"]), max_size=12).map(b"".join)

@@ -33,13 +33,25 @@ def _reaches(steps: Sequence[_Step], names: Sequence[str]) -> bool:
     return True
 
 
+def _globs(pattern: str) -> list[str]:
+    return [glob for glob in fold(pattern).split("/") if glob not in ("", ".")]
+
+
+@lru_cache(maxsize=256)
+def suspecter(patterns: tuple[str, ...]) -> Callable[[str], object]:
+    """Whether a name could be hidden in a folder that is not. It is far quicker than a test of the whole path."""
+    named = ([glob for glob in globs if glob != "**"] for globs in map(_globs, map(str.strip, patterns)) if globs)
+    matches = _matcher([globs[-1] if globs else "*" for globs in named])
+    return lambda name: not name.isascii() or matches(name.lower())
+
+
 @lru_cache(maxsize=256)
 def hider(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """`is_hidden` for one list of patterns, for those who test many paths."""
     single: list[str] = []
     nested: list[list[_Step]] = []
     for pattern in map(str.strip, patterns):
-        globs = [glob for glob in fold(pattern).split("/") if glob not in ("", ".")]
+        globs = _globs(pattern)
         anchored = pattern.startswith(("/", "./"))
         if len(globs) == 1 and not anchored:
             single += globs

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+import msgspec
+
 from cogward_log.chain import LINK_COLUMNS, Link
 from cogward_log.database import Db
 from cogward_proto.audit import AuditFilter, AuditRecord
 from cogward_proto.messages import Page
-from cogward_views.audit.records import FINISHED, OF_A_CALL, Derived, Deriver
+from cogward_views.audit.records import DECIDED, FINISHED, OF_A_CALL, Derived, Deriver
 from cogward_views.paging import Filters
 
 _KINDS = {
@@ -39,6 +41,19 @@ async def _derive(db: Db, ends: list[Link]) -> list[AuditRecord]:
     return [one.with_text(bodies.get(one.decided.id) if one.decided else None) for one in derived]
 
 
+async def _likely(db: Db, ends: list[Link], wanted: AuditFilter) -> list[Link]:
+    """Those of runs that name the tool and the decision at all. Deriving a record costs far more than this."""
+    for word in filter(None, (wanted.tool, wanted.decision)):
+        named = await db.fetch(
+            """select s::text from unnest($1::uuid[]) s, lateral (select from log.events e
+                where e.stream = s and e.type = any($2) and strpos(e.data::text, $3) > 0 limit 1) found""",
+            {link.stream for link in ends}, (DECIDED, FINISHED), msgspec.json.encode(word).decode(),
+        )  # fmt: skip
+        streams = {row[0] for row in named}
+        ends = [link for link in ends if link.stream in streams]
+    return ends
+
+
 def _matches(record: AuditRecord, wanted: AuditFilter) -> bool:
     action = record.policy_decision and record.policy_decision.action
     return wanted.tool in (None, record.tool_name) and wanted.decision in (None, action)
@@ -62,7 +77,7 @@ async def records(
             order by e.id {"desc" if newest_first else ""} limit $1""",
             *where.args,
         )
-        derived = await _derive(db, [Link(*row) for row in rows])
+        derived = await _derive(db, await _likely(db, [Link(*row) for row in rows], wanted))
         found += [record for record in derived[:: -1 if newest_first else 1] if _matches(record, wanted)]
         if len(found) >= limit:
             return Page(found[:limit], str(found[limit - 1].id))

@@ -5,11 +5,11 @@ import os
 import posixpath
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Self
 
-from cogward_boundaries.hidden import fold, hider
+from cogward_boundaries.hidden import fold, hider, suspecter
 from cogward_boundaries.paths import MOUNT, normalize
 from cogward_executor.disk.names import is_within, joined, on_disk, shown
 from cogward_executor.folders import Roots
@@ -65,6 +65,11 @@ class Disk:
 
     def hides(self, path: str) -> bool:
         return self._hidden(path) or any(is_within(fold(path), each) for each in self._protected)
+
+    def suspects(self) -> Callable[[str], object]:
+        """In a folder that is not hidden, only the names that pass this test can be."""
+        named, protected = suspecter(tuple(self.place.hidden)), set(map(posixpath.basename, self._protected))
+        return (lambda name: named(name) or name.lower() in protected) if protected else named
 
     def checked(self, path: str) -> str:
         path = normalize(path, self.place)
@@ -191,7 +196,7 @@ def _open_folder(name: bytes, folder: int) -> tuple[int, os.stat_result]:
     return descriptor, os.fstat(descriptor)
 
 
-def open_file(name: bytes, folder: int) -> tuple[int, os.stat_result]:
+def open_file(name: str | bytes, folder: int) -> tuple[int, os.stat_result]:
     descriptor = os.open(name, _OPEN_FILE, dir_fd=folder)
     if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
         os.close(descriptor)

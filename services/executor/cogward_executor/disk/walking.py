@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from stat import S_ISDIR
+
+import msgspec
 
 from cogward_executor.disk.access import OPEN_FOLDER, Disk, kind_of
 from cogward_executor.disk.names import joined, shown
@@ -13,36 +14,55 @@ from cogward_proto.files import MAX_FOLDER_DEPTH, FileKind
 GENERATED = (".git", "node_modules", ".venv", "__pycache__")
 
 
-class Found(NamedTuple):
+class Found(msgspec.Struct, frozen=True, gc=False):
     path: str
     status: os.stat_result
     folder: int  # Open only until the walk moves on.
-    name: bytes
+    name: str | bytes
 
     @property
     def kind(self) -> FileKind:
         return kind_of(self.status)
 
 
+def _names(folder: int, after: str = "") -> Iterator[tuple[str, str]]:
+    """Each as it is shown, and as the system has it."""
+    names = ((name if name.isascii() else shown(name), name) for name in os.listdir(folder))  # noqa: PTH208
+    return iter(sorted(pair for pair in names if pair[0] > after))
+
+
 def walk(
-    disk: Disk, path: str, *, depth: int = MAX_FOLDER_DEPTH, skip: Collection[str] = (), hidden: bool = False
-) -> Iterator[Found]:
-    """In the order of names. A folder named in `skip` is not entered, nor is a hidden one."""
+    disk: Disk, path: str, *, depth: int = MAX_FOLDER_DEPTH, skip: Collection[str] = (), hidden: bool = False,
+    after: str = "",
+) -> Iterator[Found]:  # fmt: skip
+    """In the order of names, from the one past `after`. A folder named in `skip` is not entered, nor a hidden one."""
+    suspect, folders = disk.suspects(), [disk.open(path, "folder")[0]]
+    try:
+        levels = [(joined(path, ""), folders[0], _names(folders[0], after))]
+        while levels:
+            above, folder, names = levels[-1]
+            for name, raw in names:
+                here = above + name
+                if (hides := suspect(name) and disk.hides(here)) and not hidden:
+                    continue
+                try:
+                    yield Found(here, status := os.lstat(raw, dir_fd=folder), folder, raw)
+                    if S_ISDIR(status.st_mode) and len(levels) < depth and name not in skip and not hides:
+                        folders.append(os.open(raw, OPEN_FOLDER, dir_fd=folder))
+                        levels.append((f"{here}/", folders[-1], _names(folders[-1])))
+                        break
+                except (FileNotFoundError, NotADirectoryError, PermissionError):
+                    _close(folders, len(levels))
+            else:
+                levels.pop()
+                _close(folders, len(levels))
+    finally:
+        _close(folders, 0)
 
-    def below(above: str, folder: int, depth: int) -> Iterator[Found]:
-        try:
-            for name in sorted(os.listdir(folder)):
-                raw, here = os.fsencode(name), joined(above, shown(name))
-                hides = disk.hides(here)
-                with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                    if hidden or not hides:
-                        yield (found := Found(here, os.lstat(raw, dir_fd=folder), folder, raw))
-                        if found.kind == "folder" and depth > 1 and name not in skip and not hides:
-                            yield from below(here, os.open(raw, OPEN_FOLDER, dir_fd=folder), depth - 1)
-        finally:
-            os.close(folder)
 
-    yield from below(path, disk.open(path, "folder")[0], depth)
+def _close(folders: list[int], keep: int) -> None:
+    while len(folders) > keep:
+        os.close(folders.pop())
 
 
 def walk_from(disk: Disk, path: str, skip: Collection[str] = ()) -> Iterator[Found]:

@@ -43,12 +43,13 @@ def _entry(disk: Disk, folder: str, found: Found) -> FileEntry:
 @handles(proto.LIST_FILES)
 async def list_files(node: Node, _: Caller, query: FileQuery) -> Page[FileEntry]:
     def page(disk: Disk) -> Page[FileEntry]:
-        named = {
-            posixpath.basename(each.path): each for each in walk(disk, disk.resolve(query.path), depth=1)
-        }
-        names = sorted(name for name in named if name > (query.cursor or ""))
-        entries = [_entry(disk, query.path, named[name]) for name in names[: query.limit]]
-        return Page(entries, entries[-1].name if len(names) > query.limit else None)
+        entries: dict[str, FileEntry] = {}
+        for found in walk(disk, disk.resolve(query.path), depth=1, after=query.cursor or ""):
+            entry = _entry(disk, query.path, found)
+            if len(entries) == query.limit and entry.name not in entries:
+                return Page(list(entries.values()), next(reversed(entries)))
+            entries[entry.name] = entry
+        return Page(list(entries.values()))
 
     return await on_thread(node, query.place, page)
 

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from cogward_executor.disk.access import Disk
 from cogward_executor.disk.calls import on_thread, writing_lock
 from cogward_executor.disk.walking import GENERATED
-from cogward_executor.undo.snapshots import Camera, Digests, Snapshot
+from cogward_executor.undo.snapshots import Camera, Digests, Snapshot, saved_in
 from cogward_executor.undo.store import LATEST, Change, Gap, State, append, copies_of, same
 from cogward_node.calls import Call
 from cogward_node.node import Node
@@ -68,9 +68,8 @@ class _Watch:
     def _drop_stale(self, needed: set[str | None]) -> None:
         with self._watches.lock:
             if not self._others():
-                for file in self._copies.glob("*"):
-                    if file.name not in needed:
-                        file.unlink()
+                for name in saved_in(self._copies) - needed:
+                    (self._copies / name).unlink()
 
     def _note(self, gap: str | None, changes: Sequence[Change] = ()) -> None:
         append(self._folder, [*changes, Gap(self._execution.key, gap)])
@@ -104,7 +103,8 @@ class _Watch:
         return f"What {self._execution.tool} changed in {named} during this run" if touched else None
 
     def _changes(self, before: Snapshot, after: Snapshot) -> Iterator[Change]:
-        for path in sorted(before.keys() | after.keys()):
+        differing = (path for path, state in after.items() if before.get(path) != state)
+        for path in sorted([*differing, *before.keys() - after.keys()]):
             old, new = self._by_others.get(path, before.get(path)), after.get(path)
             if not same(before.get(path), new) and not same(old, new):
                 yield Change(path, old, new)

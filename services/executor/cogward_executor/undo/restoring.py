@@ -6,6 +6,7 @@ import posixpath
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +15,6 @@ import msgspec
 from cogward_boundaries.diffs import diff, version_of
 from cogward_executor.disk.access import Disk, make_folder
 from cogward_executor.disk.calls import on_thread, tool_handler
-from cogward_executor.disk.names import is_within
 from cogward_executor.disk.walking import GENERATED, Found
 from cogward_executor.undo.recording import changing
 from cogward_executor.undo.snapshots import contents, state_of
@@ -92,7 +92,7 @@ class _Undo:
         self._unsaved = {each.path: each.before for each in changes if each.before and not self._kept(each)}
         # What was moved, and cannot be put back, is the only copy there is.
         lost = {state.stamp for state in self._unsaved.values()}
-        self._only_copies = [each.path for each in changes if each.after and each.after.stamp in lost]
+        self._only_copies = {each.path for each in changes if each.after and each.after.stamp in lost}
         self.steps = [_Step(each, self._verdict(each)) for each in changes if not disk.hides(each.path)]
         self._keep_occupied_folders()
         self.digest = version_of(msgspec.json.encode(self.steps))
@@ -133,7 +133,7 @@ class _Undo:
             return "undone"
         if not same(now, change.after) or change.path in self._shared:
             return "changed"
-        only_copy = any(is_within(change.path, each) for each in self._only_copies)
+        only_copy = not self._only_copies.isdisjoint(accumulate(change.path.split("/"), posixpath.join))
         return "unsaved" if only_copy or change.path in self._unsaved else "ready"
 
     def plan(self) -> UndoPlan:

@@ -1,5 +1,6 @@
 """The state of files at one moment."""
 
+import io
 import os
 import secrets
 import time
@@ -21,9 +22,10 @@ _READING_SECONDS = 1.5  # A call's time is for the call.
 
 def contents(found: Found) -> bytes:
     if found.kind == "link":
-        return os.readlink(found.name, dir_fd=found.folder)
-    with os.fdopen(open_file(found.name, found.folder)[0], "rb") as file:
-        return file.read(MAX_SAVED_FILE)
+        return os.readlink(os.fsencode(found.name), dir_fd=found.folder)
+    descriptor, status = open_file(found.name, found.folder)
+    with os.fdopen(descriptor, "rb", io.DEFAULT_BUFFER_SIZE) as file:
+        return file.read(min(status.st_size, MAX_SAVED_FILE))
 
 
 def state_of(found: Found, digest: str | None) -> State:
@@ -41,13 +43,19 @@ def _around(disk: Disk, paths: Sequence[str]) -> Iterator[Found]:
             yield from walk_from(disk, path, GENERATED)
 
 
+def saved_in(copies: Path) -> set[str]:
+    with suppress(FileNotFoundError):
+        return set(os.listdir(copies))  # noqa: PTH208  A Path for each would take longer than the listing.
+    return set()
+
+
 class Camera:
     """Takes one snapshot. With a folder for `copies`, it saves there the contents that are not there yet."""
 
     def __init__(self, known: Digests, copies: Path | None) -> None:
         self.digests: Digests = {}
-        self._known, self._copies = known, copies
-        self._saved = {file.name for file in copies.glob("*")} if copies else set()
+        self._known, self._copies, self._draft = known, copies, secrets.token_hex(8)
+        self._saved = saved_in(copies) if copies else set()
         self._room, self._deadline = MAX_SAVED, time.monotonic() + _READING_SECONDS
 
     def take(self, disk: Disk, paths: Sequence[str]) -> Snapshot | None:
@@ -56,15 +64,13 @@ class Camera:
         for found in _around(disk, paths):
             if len(snapshot) >= MAX_WATCHED:
                 return None
-            if found.kind != "special" and found.path != ".":
-                snapshot[found.path] = state_of(
-                    found, None if found.kind == "folder" else self._digest(found)
-                )
+            if (kind := found.kind) != "special" and found.path != ".":
+                snapshot[found.path] = state_of(found, None if kind == "folder" else self._digest(found))
         return snapshot
 
     def _digest(self, found: Found) -> str | None:
         status = found.status
-        if status.st_size > min(MAX_SAVED_FILE, self._room):
+        if status.st_size > MAX_SAVED_FILE or status.st_size > self._room:
             return None
         self._room -= status.st_size
         digest = self._known.get(key := (status.st_ino, status.st_size, status.st_ctime_ns))
@@ -80,8 +86,9 @@ class Camera:
 
     def _save(self, digest: str, data: bytes) -> None:
         if self._copies and digest not in self._saved:
-            self._copies.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft = self._copies / secrets.token_hex(8)
+            if not self._saved:
+                self._copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft = self._copies / self._draft
             draft.write_bytes(data)
-            draft.replace(self._copies / digest)
+            draft.replace(f"{self._copies}/{digest}")
             self._saved.add(digest)
