@@ -12,6 +12,7 @@ from cogward_cli.client import Client
 from cogward_cli.tui.activity import CallView
 from cogward_cli.tui.app import Workbench
 from cogward_cli.tui.dialogs import PermissionDialog, Picker
+from cogward_cli.tui.said import Said
 from harness.api import eventually
 from harness.model import Reply, call
 from harness.server import COGWARD
@@ -119,6 +120,28 @@ async def test_another_workspaces_thread_opens_with_its_results_laid_out(server,
         assert "Something else." not in person.reads
         other.run(model.script("From the web page."), thread="prices")
         await person.sees("From the web page.")
+
+
+async def test_a_long_answer_reads_as_it_was_written(server, workspace, model):
+    answer = "".join(f"Line {n} of it.\n" + "\n" * (n % 3) for n in range(300)).strip()
+    async with opened(server, workspace) as person:
+        await person.sends(model.script(answer))
+        await person.sees("✓ Done")
+        assert answer in person.reads
+        assert person.app.query_one(Said).size.height == answer.count("\n") + 1
+
+
+async def test_a_giant_run_shows_its_latest_calls_and_counts_the_rest(server, workspace, model):
+    replies = [[call("read_file", path=f"file-{n}-{m}") for m in range(40)] for n in range(3)]
+    async with opened(server, workspace) as person:
+        await person.sends(model.script(*replies))
+        await person.sees("✓ Done")
+        live = person.app.conversation
+        assert "20 earlier calls" in person.reads
+        await person.picks("ctrl+t", "script")
+        await person.until(lambda: person.app.conversation is not live and "✓ Done" in person.reads)
+        assert "20 earlier calls" in person.reads and "file-2-39" in person.reads
+        assert len(person.app.query(CallView)) == 100
 
 
 def test_it_refuses_to_start_without_a_terminal(server):

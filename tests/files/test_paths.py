@@ -1,6 +1,6 @@
 import subprocess
-from uuid import uuid4
 from itertools import accumulate
+from uuid import uuid4
 
 import pytest
 from hypothesis import given, settings

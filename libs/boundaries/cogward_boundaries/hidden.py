@@ -40,7 +40,9 @@ def _globs(pattern: str) -> list[str]:
 @lru_cache(maxsize=256)
 def suspecter(patterns: tuple[str, ...]) -> Callable[[str], object]:
     """Whether a name could be hidden in a folder that is not. It is far quicker than a test of the whole path."""
-    named = ([glob for glob in globs if glob != "**"] for globs in map(_globs, map(str.strip, patterns)) if globs)
+    named = (
+        [glob for glob in globs if glob != "**"] for globs in map(_globs, map(str.strip, patterns)) if globs
+    )
     matches = _matcher([globs[-1] if globs else "*" for globs in named])
     return lambda name: not name.isascii() or matches(name.lower())
 

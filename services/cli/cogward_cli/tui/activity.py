@@ -1,5 +1,6 @@
 """The activity stream: a run's messages, and its calls, which open to show everything about them."""
 
+from itertools import islice
 from uuid import UUID
 
 from textual.binding import Binding
@@ -11,6 +12,7 @@ from textual.widgets import Static
 from cogward_cli.runs import wording
 from cogward_cli.tui import looks, results
 from cogward_cli.tui.looks import QUIET, text
+from cogward_cli.tui.said import Said
 from cogward_proto.timeline import Entry, TextFrame
 
 _VERDICTS = {"ALLOW": "$success", "PROMPT": "$warning", "DENY": "$error"}
@@ -20,6 +22,7 @@ _ENDINGS = {
     "cancelled": ("■ Stopped", "$warning"),
 }
 _MOST_LIVE_OUTPUT = 2000
+SHOWN_CALLS = 100  # Each widget slows every later layout.
 
 
 class CallView(Static, can_focus=True):
@@ -38,6 +41,11 @@ class CallView(Static, can_focus=True):
         else:
             self._output = (self._output + news.text)[-_MOST_LIVE_OUTPUT:]
         self._draw()
+
+    @property
+    def is_spare(self) -> bool:
+        """Whether it has ended, and nobody is looking at it."""
+        return "result" in self._entries and not (self._open or self.has_focus)
 
     def action_toggle_details(self) -> None:
         self._open = not self._open
@@ -105,8 +113,9 @@ class RunView(VerticalGroup):
         self.run, self.status, self.cursor = run, "queued", 0
         self._calls: dict[UUID | None, CallView] = {}
         self._branches: dict[UUID | None, VerticalGroup] = {}
-        self._drafts: dict[UUID, tuple[Static, str]] = {}
-        self._replies = self._tokens = 0
+        self._drafts: dict[UUID, Said] = {}
+        self._asked, self._remark = Static(classes="asked"), Static(classes="remark")
+        self._replies = self._tokens = self._left_out = 0
 
     @property
     def ended(self) -> bool:
@@ -120,13 +129,12 @@ class RunView(VerticalGroup):
         said = "(forgotten)" if news.forgotten else news.text or ""
         match news.kind:
             case "input":
-                asked = looks.lines([text(news.author, "bold $primary"), text(said.strip())])
-                await self.mount(Static(asked, classes="asked"))
+                self._asked.update(looks.lines([text(news.author, "bold $primary"), text(said.strip())]))
+                await self.mount(self._asked)
             case "reply":
                 await self._reply(news, said)
             case "call":
-                self._calls[news.call_id] = CallView(news)
-                await self._home(news.run_id).mount(self._calls[news.call_id])
+                await self._call(news)
             case "delegation":
                 await self._delegate(news)
             case "status":
@@ -135,6 +143,21 @@ class RunView(VerticalGroup):
                 await self._home(news.run_id).mount(Static(text(said, QUIET), classes="remark"))
             case _ if news.call_id in self._calls:
                 self._calls[news.call_id].add(news)
+
+    async def leave_out_a_call(self) -> None:
+        self._left_out += 1
+        earlier = wording.counted(self._left_out, "earlier call")
+        self._remark.update(text(f"{earlier}: `cogward runs show {self.run}`", QUIET))
+        if self._left_out == 1:
+            await self.mount(self._remark, after=self._asked)
+
+    async def _call(self, entry: Entry) -> None:
+        self._calls[entry.call_id] = CallView(entry)
+        await self._home(entry.run_id).mount(self._calls[entry.call_id])
+        spare = (call for call, view in self._calls.items() if view.is_spare and call not in self._branches)
+        for call in list(islice(spare, max(len(self._calls) - SHOWN_CALLS, 0))):
+            await self._calls.pop(call).remove()
+            await self.leave_out_a_call()
 
     def _home(self, run: UUID | None) -> Widget:
         return self._branches.get(run, self)
@@ -147,17 +170,16 @@ class RunView(VerticalGroup):
             self._branches[entry.run_id], after=self._calls.get(entry.run_id)
         )
 
-    async def _draft(self, run: UUID) -> tuple[Static, str]:
+    async def _draft(self, run: UUID) -> Said:
         if run not in self._drafts:
-            self._drafts[run] = (Static(classes="said", markup=False), "")
-            await self._home(run).mount(self._drafts[run][0])
+            self._drafts[run] = Said()
+            await self._home(run).mount(self._drafts[run])
         return self._drafts[run]
 
     async def _stream(self, frame: TextFrame) -> None:
         if frame.channel == "tokens":
-            widget, before = await self._draft(frame.run_id)
-            self._drafts[frame.run_id] = (widget, frame.text if frame.reset else before + frame.text)
-            widget.update(text(self._drafts[frame.run_id][1].strip()))
+            draft = await self._draft(frame.run_id)
+            draft.grow(frame.text if frame.reset else draft.words + frame.text)
         elif frame.run_id in self._calls:
             self._calls[frame.run_id].add(frame)
 
@@ -168,7 +190,7 @@ class RunView(VerticalGroup):
             "\n(cut short at the model's length limit)" if entry.status == "truncated" else "", "$warning"
         )
         if said.strip() or cut or entry.run_id in self._drafts:
-            (await self._draft(entry.run_id))[0].update(text(said.strip()) + cut)
+            await (await self._draft(entry.run_id)).finish(said, cut)
             del self._drafts[entry.run_id]
 
     async def _move(self, entry: Entry) -> None:

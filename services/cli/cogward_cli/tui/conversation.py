@@ -14,7 +14,7 @@ from textual.worker import get_current_worker
 from cogward_cli.client import Client, path
 from cogward_cli.runs.frames import frames
 from cogward_cli.tui import looks
-from cogward_cli.tui.activity import RunView
+from cogward_cli.tui.activity import SHOWN_CALLS, RunView
 from cogward_cli.tui.looks import QUIET, text
 from cogward_proto.errors import RefusedError
 from cogward_proto.timeline import Entry, TextFrame
@@ -101,14 +101,24 @@ class Conversation(VerticalScroll, can_focus=False):
                 if page["next"]:
                     await self.mount(Static(text("Earlier: `cogward threads show`", QUIET), classes="remark"))
                 with self.app.batch_update():
-                    for entry in msgspec.convert(page["items"], list[Entry]):
-                        await (await self._view(str(entry.tree_id))).add(entry)
+                    await self._show(msgspec.convert(page["items"], list[Entry]))
                 self._loaded = True
                 self.anchor()
             where = path("workspaces", self.workspace["id"], "runs")
             latest = await asyncio.to_thread(self._client.get, where, thread=self.thread, limit=_SHOWN_RUNS)
             for run in reversed(latest["items"]):
                 self._follow(await self._view(run["id"]))
+
+    async def _show(self, entries: list[Entry]) -> None:
+        calls = [entry.call_id for entry in entries if entry.kind == "call"]
+        ended = {entry.call_id for entry in entries if entry.kind == "result"}
+        left_out = ended.intersection(calls[:-SHOWN_CALLS]) - {entry.run_id for entry in entries}
+        for entry in entries:
+            view = await self._view(str(entry.tree_id))
+            if entry.call_id not in left_out:
+                await view.add(entry)
+            elif entry.kind == "call":
+                await view.leave_out_a_call()
 
     async def close(self) -> None:
         async with self._turn:

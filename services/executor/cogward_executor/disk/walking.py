@@ -27,7 +27,7 @@ class Found(msgspec.Struct, frozen=True, gc=False):
 
 def _names(folder: int, after: str = "") -> Iterator[tuple[str, str]]:
     """Each as it is shown, and as the system has it."""
-    names = ((name if name.isascii() else shown(name), name) for name in os.listdir(folder))  # noqa: PTH208
+    names = ((name if name.isascii() else shown(name), name) for name in os.listdir(folder))
     return iter(sorted(pair for pair in names if pair[0] > after))
 
 
