@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -52,6 +53,11 @@ def test_the_pool_holds_locked_down_containers_until_the_server_stops(engine, im
     assert (host["NetworkMode"], host["CapDrop"], host["ReadonlyRootfs"]) == ("none", ["ALL"], True)
     assert (host["PidsLimit"], host["Memory"], host["NanoCpus"]) == (256, 512 << 20, 10**9)
     assert host["SecurityOpt"] == ["no-new-privileges"]
+
+    gear = write_gear(server.api, "print(1)")
+    with ThreadPoolExecutor(6) as burst:
+        assert {done["text"] for done in burst.map(lambda _: dry_run(workspace, gear), range(6))} == {"1\n"}
+    eventually(lambda: len(containers_of(engine, owner)) == 8)
 
     server.stop()
     assert not containers_of(engine, owner)

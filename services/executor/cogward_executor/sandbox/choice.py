@@ -31,6 +31,7 @@ _KINDS = {
 _AUTO = ("bubblewrap", "docker")
 _RETRY_AFTER = 5
 _RESULT_FIRST = 0.005
+_MOST_GROWTH, _SHRINK_AFTER = 4, 300  # Times the pool's size; seconds without a gear.
 _WAIVED = "the sandbox is waived: approved gears, commands and MCP servers have the server's own access"
 
 
@@ -59,6 +60,7 @@ class Sandboxes:
         self._choosing, self._tried = asyncio.Lock(), float("-inf")
         self._open: dict[Process, Folder | None] = {}
         self._pool: deque[asyncio.Task[Process]] = deque()
+        self._pool_size, self._drawn_on = node.settings.sandboxes.pool, 0.0
         self._closed = False
         self._starting: set[asyncio.Task[Process]] = set()
 
@@ -92,6 +94,9 @@ class Sandboxes:
 
     async def from_pool(self, job: Job) -> Process:
         """A sandbox that was started ahead, and is used once. `job` is the same at every call."""
+        if self._drawn_on and not (self._pool and self._pool[0].done()):  # Gears come faster than it fills.
+            self._pool_size = min(2 * self._pool_size, _MOST_GROWTH * self._node.settings.sandboxes.pool)
+        self._drawn_on = time.monotonic()
         while self._pool:
             task = self._pool.popleft()
             try:
@@ -107,8 +112,14 @@ class Sandboxes:
         """Close a sandbox that has done its job, and fill the pool, once the result is on its way."""
         self._node.spawn(used.close())
         await asyncio.sleep(_RESULT_FIRST)
-        while not self._closed and len(self._pool) < self._node.settings.sandboxes.pool:
+        while not self._closed and len(self._pool) < self._pool_size:
             self._pool.append(self._begin(job, None))
+
+    def shrink_idle_pool(self) -> None:
+        if time.monotonic() > self._drawn_on + _SHRINK_AFTER:
+            self._pool_size = self._node.settings.sandboxes.pool
+            while len(self._pool) > self._pool_size:
+                self._node.spawn(self._discard(self._pool.pop()))
 
     def _begin(self, job: Job, place: Place | None) -> asyncio.Task[Process]:
         task = asyncio.create_task(self._start(job, place))
@@ -197,6 +208,11 @@ async def _choose_ahead(node: Node) -> None:
 @every(0.5)
 async def watch_masks(node: Node) -> None:
     node.part(Sandboxes).stop_uncovered()
+
+
+@every(60)
+async def shrink_idle_pool(node: Node) -> None:
+    node.part(Sandboxes).shrink_idle_pool()
 
 
 @handles(SANDBOX_STATUS)
