@@ -8,7 +8,7 @@ from cogward_proto.calls import Place
 from cogward_proto.messages import Text
 from cogward_proto.run_events import CallFinished, CallRequested, Output
 from cogward_proto.tools import Tool
-from cogward_views.recordings import answers, normalised, recording_of
+from cogward_views.recordings import Matcher, normalised, recording_of
 
 RUN, PLACE = uuid4(), Place(workspace=uuid4(), root=None, hidden=[])
 SCHEMA = {"type": "object", "properties": {"n": {"default": 2}}}
@@ -65,6 +65,6 @@ def test_which_recorded_call_answers(original, replayed, expected):
     ]
     places = {call.call: n for n, call in enumerate(calls)}
 
-    found = answers(recording_of([*calls, *results]), [], map(asked, replayed.split()), TOOLS, PLACE)
+    found = Matcher(recording_of([*calls, *results]), TOOLS, PLACE).answers([], map(asked, replayed.split()))
 
     assert " ".join(f"{places.get(one.recorded, '-')}{'?' * one.reordered}" for one in found) == expected

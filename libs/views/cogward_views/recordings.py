@@ -102,33 +102,37 @@ def _choose(alike: list[RecordedCall], used: set[UUID | None], changes: int) -> 
     return min((*fresh, *again), key=lambda call: abs(call.changes - changes), default=None)
 
 
-def answers(
-    recording: Recording,
-    earlier: Sequence[CallReplayed],
-    calls: Iterable[CallRequested],
-    tools: Mapping[str, Tool[Any]],
-    place: Place,
-) -> Iterator[CallReplayed]:
-    def spelling(call: CallRequested) -> bytes:
-        return normalised(tools.get(call.tool), call.content.text if call.content else "", place)
+class Matcher:
+    """It spells out the recorded calls of a tool once, so it holds while the tools and the place do."""
 
-    done, spellings = list(earlier), dict[str, dict[bytes, list[RecordedCall]]]()
-    for call in calls:
-        if call.tool not in spellings:
-            spellings[call.tool] = {}
-            for one in recording.values():
+    def __init__(self, recording: Recording, tools: Mapping[str, Tool[Any]], place: Place) -> None:
+        self._recording, self._tools, self._place = recording, tools, place
+        self._spellings: dict[str, dict[bytes, list[RecordedCall]]] = {}
+
+    def _spelling(self, call: CallRequested) -> bytes:
+        return normalised(self._tools.get(call.tool), call.content.text if call.content else "", self._place)
+
+    def _alike(self, call: CallRequested) -> list[RecordedCall]:
+        if call.tool not in self._spellings:
+            spellings = self._spellings[call.tool] = {}
+            for one in self._recording.values():
                 if one.usable and one.request.tool == call.tool:
-                    spellings[call.tool].setdefault(spelling(one.request), []).append(one)
-        changes = _changes_after(recording, done)
-        alike = spellings[call.tool].get(spelling(call), [])
-        found = _choose(alike, {one.recorded for one in done}, changes)
-        done.append(
-            CallReplayed(
+                    spellings.setdefault(self._spelling(one.request), []).append(one)
+        return self._spellings[call.tool].get(self._spelling(call), [])
+
+    def answers(
+        self, earlier: Sequence[CallReplayed], calls: Iterable[CallRequested]
+    ) -> Iterator[CallReplayed]:
+        used, changes = {one.recorded for one in earlier}, _changes_after(self._recording, earlier)
+        for call in calls:
+            found = _choose(self._alike(call), used, changes)
+            answer = CallReplayed(
                 run=call.run,
                 tool=call.tool,
                 recorded=found.request.call if found else None,
                 reordered=found is not None and found.changes != changes,
                 content=call.content,
             )
-        )
-        yield done[-1]
+            used.add(answer.recorded)
+            changes = max(changes, _changes_after(self._recording, [answer]))
+            yield answer

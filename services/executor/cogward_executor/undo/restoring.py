@@ -15,6 +15,7 @@ import msgspec
 from cogward_boundaries.diffs import diff, version_of
 from cogward_executor.disk.access import Disk, make_folder
 from cogward_executor.disk.calls import on_thread, tool_handler
+from cogward_executor.disk.names import joined
 from cogward_executor.disk.walking import GENERATED, Found
 from cogward_executor.undo.recording import changing
 from cogward_executor.undo.snapshots import contents, state_of
@@ -133,7 +134,7 @@ class _Undo:
             return "undone"
         if not same(now, change.after) or change.path in self._shared:
             return "changed"
-        only_copy = not self._only_copies.isdisjoint(accumulate(change.path.split("/"), posixpath.join))
+        only_copy = not self._only_copies.isdisjoint(accumulate(change.path.split("/"), joined))
         return "unsaved" if only_copy or change.path in self._unsaved else "ready"
 
     def plan(self) -> UndoPlan:

@@ -1,6 +1,7 @@
 """A replayed run's prompt: the role, documents and history that the original began with, and then its own steps."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterator
 from uuid import uuid5
 
@@ -50,13 +51,14 @@ class PastConversation(Conversation):
 
     def _told(self, events: list[RunEvent]) -> Iterator[RunEvent]:
         """A replayed call is told as a call and the recorded result. The log never holds it in that form."""
-        places = [event for event in self.run.events if isinstance(event, CallReplayed)]
-        place = len(places) - sum(isinstance(event, CallReplayed) for event in events)
+        answered = [event.recorded for event in self.run.events if isinstance(event, CallReplayed)]
+        repeats = Counter(
+            answered[: len(answered) - sum(isinstance(event, CallReplayed) for event in events)]
+        )
         for event in events:
             if isinstance(event, CallReplayed):
-                repeats = sum(before.recorded == event.recorded for before in places[:place])
-                yield from self._as_made(event, repeats)
-                place += 1
+                yield from self._as_made(event, repeats[event.recorded])
+                repeats[event.recorded] += 1
             else:
                 yield event
 

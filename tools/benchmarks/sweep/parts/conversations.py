@@ -54,7 +54,7 @@ def giant_run(t: Trial) -> None:
     t.page("The run's page", f"/runs/{run['id']}", "The last word.")
     replay = t.once("Replay it", lambda: start_replay(workspace, run))
     t.get("Compare the replay", f"/runs/{replay['runs'][0]['id']}/comparison")
-    t.turn("The next turn", workspace, "Hello.", thread="giant")
+    t.once("The next turn", lambda: t.finish(workspace, "Hello.", thread="giant"))
     entry = t.api.timeline(run, "call")[0]["id"]
     t.once("Forget one call", lambda: t.api.delete(f"/entries/{entry}"))
     t.model.requests(script).clear()
