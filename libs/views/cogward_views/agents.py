@@ -7,6 +7,7 @@ from cogward_log.database import Db, many
 from cogward_proto.agents import Agent, Wire
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError, did_you_mean
+from cogward_views.workspaces import as_id
 
 
 async def agents(db: Db, workspace: UUID) -> list[Agent]:
@@ -25,7 +26,11 @@ def pick(among: Iterable[Agent], reference: str) -> Agent:
 
 async def agent(db: Db, workspace: UUID, reference: str) -> Agent:
     """By name or id."""
-    return pick(await agents(db, workspace), reference)
+    id_, found = as_id(reference), []
+    if reference.isprintable():
+        query = f"select * from registry.agents where workspace = $1 and {'id' if id_ else 'name'} = $2"
+        found = await many(db, Agent, query, workspace, id_ or reference)
+    return pick(found or await agents(db, workspace), reference)  # The whole team gives the hint.
 
 
 async def calling(db: Db, caller: Caller) -> Agent:

@@ -17,8 +17,10 @@ from cogward_proto.messages import Named, Nothing, Text, changed_fields, new_id
 from cogward_views import agents, models, workspaces
 
 
-async def _save(tx: Transaction, agent: Agent, others: list[Agent]) -> Agent:
-    if any(other.name.lower() == agent.name.lower() and other.id != agent.id for other in others):
+async def _save(tx: Transaction, agent: Agent) -> Agent:
+    taken = """select exists (select from registry.agents
+        where workspace = $1 and lower(name collate "C") = $2 and id <> $3)"""
+    if await tx.db.fetchval(taken, tx.caller.here, agent.name.lower(), agent.id):
         raise RefusedError("conflict", f"there is already an agent named {agent.name!r}; choose another name")
     if workspaces.as_id(agent.name):  # It could stand in for the agent with that id.
         raise RefusedError("invalid", "an agent's name must not look like an id")
@@ -40,19 +42,21 @@ async def _save(tx: Transaction, agent: Agent, others: list[Agent]) -> Agent:
 
 async def create(tx: Transaction, command: CreateAgent) -> Agent:
     """A workspace's first agent is its orchestrator."""
-    team = await agents.agents(tx.db, tx.caller.here)
-    if len(team) >= MAX_AGENTS:
+    query = (
+        "select count(*), min(model) filter (where orchestrator) from registry.agents where workspace = $1"
+    )
+    ((team, usual_model),) = await tx.db.fetch(query, tx.caller.here)
+    if team >= MAX_AGENTS:
         raise RefusedError("conflict", f"a workspace holds at most {MAX_AGENTS} agents; delete one first")
     fields = msgspec.structs.asdict(command)
-    fields["model"] = command.model or team[0].model
-    return await _save(tx, Agent(id=new_id(), slug=command.name, orchestrator=not team, **fields), team)
+    fields["model"] = command.model or usual_model
+    return await _save(tx, Agent(id=new_id(), slug=command.name, orchestrator=not team, **fields))
 
 
 async def update(tx: Transaction, command: UpdateAgent) -> Agent:
-    team = await agents.agents(tx.db, tx.caller.here)
-    old = agents.pick(team, command.agent)
+    old = await agents.agent(tx.db, tx.caller.here, command.agent)
     new = msgspec.structs.replace(old, **changed_fields(command.changes))
-    return old if new == old else await _save(tx, new, team)
+    return old if new == old else await _save(tx, new)
 
 
 async def delete(tx: Transaction, reference: str) -> None:

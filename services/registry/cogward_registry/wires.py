@@ -14,9 +14,8 @@ from cogward_views import agents
 
 
 async def set_wire(tx: Transaction, wire: Wire, *, drawn: bool) -> Wire:
-    team = await agents.agents(tx.db, tx.caller.here)
-    source, target = agents.pick(team, wire.source), agents.pick(team, wire.target)
-    if source is target:
+    source, target = [await agents.agent(tx.db, tx.caller.here, end) for end in (wire.source, wire.target)]
+    if source.id == target.id:
         raise RefusedError("invalid", "an agent cannot be wired to itself")
     query = "select exists (select from registry.wires where source = $1 and target = $2)"
     if await tx.db.fetchval(query, source.id, target.id) != drawn:

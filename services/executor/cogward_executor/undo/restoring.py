@@ -6,8 +6,7 @@ import posixpath
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 import msgspec
@@ -15,7 +14,6 @@ import msgspec
 from cogward_boundaries.diffs import diff, version_of
 from cogward_executor.disk.access import Disk, make_folder
 from cogward_executor.disk.calls import on_thread, tool_handler
-from cogward_executor.disk.names import joined
 from cogward_executor.disk.walking import GENERATED, Found
 from cogward_executor.undo.recording import changing
 from cogward_executor.undo.snapshots import contents, state_of
@@ -134,7 +132,8 @@ class _Undo:
             return "undone"
         if not same(now, change.after) or change.path in self._shared:
             return "changed"
-        only_copy = not self._only_copies.isdisjoint(accumulate(change.path.split("/"), joined))
+        path = PurePosixPath(change.path)
+        only_copy = any(str(each) in self._only_copies for each in (path, *path.parents))
         return "unsaved" if only_copy or change.path in self._unsaved else "ready"
 
     def plan(self) -> UndoPlan:

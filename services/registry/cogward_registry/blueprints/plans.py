@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import get_args
 
+from msgspec.json import encode
+
 from cogward_boundaries.diffs import hunks
 from cogward_proto.blueprints import PlannedChange, WorkspaceFile
 from cogward_proto.budgets import BudgetPeriod
@@ -35,9 +37,13 @@ def _things(file: WorkspaceFile) -> Iterator[tuple[str, str, object]]:
         yield "policy", "", file.policy
 
 
-def _texts(file: WorkspaceFile) -> dict[tuple[str, str], str]:
+def _texts(file: WorkspaceFile, other: WorkspaceFile) -> dict[tuple[str, str], str]:
+    """Of the things that the other file lacks or has otherwise. Writing YAML is slow."""
+    others = {(kind, name): encode(more) for kind, name, more in _things(other)}
     return {
-        (kind, name): more if isinstance(more, str) else write(more) for kind, name, more in _things(file)
+        (kind, name): more if isinstance(more, str) else write(more)
+        for kind, name, more in _things(file)
+        if others.get((kind, name)) != encode(more)
     }
 
 
@@ -47,7 +53,7 @@ def _diff(old: str, new: str) -> str:
 
 
 def changes(before: WorkspaceFile, after: WorkspaceFile) -> list[PlannedChange]:
-    old, new = _texts(before), _texts(after)
+    old, new = _texts(before, after), _texts(after, before)
     return [
         PlannedChange(
             "add" if key not in old else "change" if key in new else "remove",

@@ -16,6 +16,8 @@ from cogward_views import agents, context, document_paths
 from cogward_views.documents import PostgresStore, Store
 from cogward_views.edits import bindings, documents
 
+_DEEPEST_PLACE = 4  # As in workspaces/ID/agents/ID.
+
 
 class _OutsideStore(PostgresStore):
     """Contextverse, through the context service. It cannot join a transaction, so it is only read."""
@@ -46,13 +48,16 @@ def store_of(node: Node) -> Store:
 
 
 async def _portable_places(tx: Transaction) -> dict[str, str]:
-    """The workspace's own folders, whose real paths hold ids, by how a file spells them. The longest first."""
+    """The workspace's own folders, whose real paths hold ids, by how a file spells them."""
     own = await context.branches(tx.db, tx.caller.here)
     return {f"./agents/{name}": branch for name, branch in own.agents.items()} | {".": own.folder}
 
 
-def _respelt(path: str, spellings: Iterable[tuple[str, str]]) -> str:
-    return next((new + path[len(old) :] for old, new in spellings if f"{path}/".startswith(f"{old}/")), path)
+def _respelt(path: str, spellings: dict[str, str]) -> str:
+    """With the longest of its folders that has another spelling replaced."""
+    names = path.split("/", _DEEPEST_PLACE)
+    folders = ("/".join(names[:depth]) for depth in range(_DEEPEST_PLACE, 0, -1))
+    return next((spellings[old] + path[len(old) :] for old in folders if old in spellings), path)
 
 
 async def instructions(db: Db, store: Store, names: Iterable[str]) -> dict[str, str]:
@@ -66,7 +71,7 @@ async def instructions(db: Db, store: Store, names: Iterable[str]) -> dict[str, 
 
 
 async def read(tx: Transaction, store: Store) -> dict[str, Any]:
-    spellings = [(real, portable) for portable, real in (await _portable_places(tx)).items()]
+    spellings = {real: portable for portable, real in (await _portable_places(tx)).items()}
     bound = await context.bindings(tx.db, tx.caller.here)
     attached = {binding.path.partition("/")[2] for binding in bound if context.in_library(binding.path)}
     portable = [ContextBinding(_respelt(binding.path, spellings), binding.agent) for binding in bound]
@@ -85,12 +90,13 @@ async def _bind(tx: Transaction, store: Store, binding: ContextBinding) -> None:
 
 
 async def _apply_bindings(tx: Transaction, store: Store, file: File, wanted: list[ContextBinding]) -> None:
-    spellings, team = (await _portable_places(tx)).items(), await agents.agents(tx.db, tx.caller.here)
+    spellings = await _portable_places(tx)
     present, kept = set(await context.bindings(tx.db, tx.caller.here)), set()
     for index, given in enumerate(wanted):
         with at(file, "bindings", index):
             path = document_paths.place(_respelt(given.path, spellings))
-            binding = ContextBinding(path, agents.pick(team, given.agent).name if given.agent else None)
+            agent = await agents.agent(tx.db, tx.caller.here, given.agent) if given.agent else None
+            binding = ContextBinding(path, agent.name if agent else None)
             if binding not in present and binding not in kept:
                 await _bind(tx, store, binding)
             kept.add(binding)
