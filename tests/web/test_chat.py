@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from harness.api import eventually
 from harness.browser import Workbench
+from harness.gears import install_gear
 from harness.model import Reply, call
 from harness.people import make_team, make_user, share
 
@@ -39,6 +40,36 @@ def test_a_rejection_in_the_inbox_reaches_the_agent_with_its_note(page, api, wor
     expect(card).to_have_count(0)
     api.wait(run)
     assert "not that file" in model.results(prompt)[0]
+
+
+def test_the_second_half_of_a_double_click_approves_nothing(page, api, workspace, model):
+    run = workspace.run(model.script(call("write_file", path="a.txt", content="x")))
+    page.goto("/approvals")
+    card = page.get_by_role("article").filter(has_text=workspace.name)
+    answers = []
+    page.on("request", lambda sent: sent.url.endswith("/decision") and answers.append(sent.post_data_json))
+
+    card.get_by_role("button", name="Approve").dispatch_event("click", {"detail": 2})
+    card.get_by_role("button", name="Reject").click()
+
+    expect(card).to_have_count(0)
+    api.wait(run)
+    assert [answer["allow"] for answer in answers] == [False]
+
+
+def test_unseen_characters_show_in_nested_arguments_and_their_names(page, api, workspace, model):
+    gear = install_gear(workspace, "print(1)", schema={"type": "object"})
+    path = f"{workspace.path}/policy"
+    api.put(path, {"text": "default_action: PROMPT", "version": api.get(path)["version"]})
+    arguments = {"to\u200b": "x", "files": ["a\u202etxt.sh"]}
+    run = workspace.run(model.script(call(f"gear_{gear['name']}", **arguments)))
+
+    page.goto("/approvals")
+
+    card = page.get_by_role("article").filter(has_text=workspace.name)
+    expect(card).to_contain_text(r"a\u{202e}txt.sh")
+    expect(card).to_contain_text(r"to\u{200b}")
+    api.post(f"/runs/{run['id']}/cancel")
 
 
 def test_a_reload_in_mid_run_loses_nothing(bench, page, model):

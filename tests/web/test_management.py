@@ -35,13 +35,13 @@ def test_a_gear_is_granted_timed_disabled_and_enabled(ui, page, api, workspace):
 
 
 def test_a_folder_is_uploaded_without_its_secrets(ui, page, tmp_path):
-    for name in ("main.py", "helper.py", ".env"):
+    for name in ("main.py", "helper.py", ".env", "prod.env", "store.jks", "putty.ppk"):
         (tmp_path / name).write_text("print(1)")
     page.goto("/gears?show=new")
 
     page.get_by_label("Upload a folder").set_input_files(tmp_path)
 
-    expect(page.get_by_text("Left out 1 hidden file")).to_be_visible()
+    expect(page.get_by_text("Left out 4 hidden files")).to_be_visible()
     expect(page.locator("main")).to_contain_text("helper.py")
     expect(page.locator("main")).not_to_contain_text(".env")
 

@@ -33,6 +33,7 @@ COVERED_BY = {
 
 UNCALLED = {
     "POST /hooks/{trigger}": "Another system calls it. Triggers shows its address and key.",
+    "POST /sign-in-links": "Only the admin token may ask, and a browser holds a session.",
     "GET /oidc/callback": "The identity provider sends the browser there.",
     "POST /workspaces/{workspace}/gears/{gear}/dry-run": "A gear's page opens the WebSocket at this path.",
 }

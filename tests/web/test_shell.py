@@ -9,6 +9,13 @@ from harness.model import call
 from harness.people import make_team, make_user
 
 pytestmark = pytest.mark.slow
+_INJECT = """src => new Promise(done => {
+  const blocked = [];
+  addEventListener("securitypolicyviolation", event => blocked.push(event.effectiveDirective) > 1 && done(blocked));
+  document.body.append(Object.assign(document.createElement("script"), { text: "window.hit = 1" }));
+  document.body.append(Object.assign(new Image(), { src }));
+  setTimeout(done, 10000, blocked);
+})"""
 
 
 def test_first_run_goes_from_the_link_to_an_answer_in_three_steps(start_server, visit_as, model):
@@ -70,6 +77,27 @@ def test_a_workspace_is_made_from_a_file_once_its_plan_is_accepted(bench, page, 
     expect(page.get_by_role("heading", name=name)).to_be_visible()
 
 
+def test_a_workspace_file_that_is_not_utf8_is_refused_rather_than_damaged(bench, page):
+    text = "name: cafe\nagents:\n- {name: orchestrator, role: Café, model: scripted}\n"
+    page.goto("/workspaces")
+    with page.expect_file_chooser() as choosing:
+        bench.press("From a file")
+    choosing.value.set_files({"name": "a.yaml", "mimeType": "text/yaml", "buffer": text.encode("latin-1")})
+    expect(page.get_by_text("a.yaml is not UTF-8 text")).to_be_visible()
+
+
+def test_signing_out_everywhere_ends_the_session(server, visit_as):
+    member = make_user(server)
+    visit = visit_as(member)
+    visit.page.goto("/account")
+    ui = Workbench(visit.page, None)
+    ui.press("Sign out everywhere")
+    ui.confirm("Sign out")
+    expect(visit.page).to_have_url(re.compile("/sign-in"))
+    member.get("/me", expect=401)
+    visit.faults = [fault for fault in visit.faults if "status of 401" not in fault]
+
+
 def test_appearance_stays_on_the_device_and_a_look_brings_its_layout(bench, page):
     bench.open()
     expect(bench.panel("Roster")).to_be_visible()
@@ -86,6 +114,14 @@ def test_appearance_stays_on_the_device_and_a_look_brings_its_layout(bench, page
     page.emulate_media(color_scheme="dark")
     expect(page.locator("html")).to_have_css("color-scheme", "dark")
     assert not sent
+
+
+def test_the_page_runs_no_injected_script_and_loads_nothing_from_elsewhere(visit, page, model):
+    page.goto("/")
+    blocked = page.evaluate(_INJECT, f"{model.url}/pixel.png")
+    assert sorted(blocked) == ["img-src", "script-src-elem"]
+    assert page.evaluate("window.hit") is None
+    visit.faults = [fault for fault in visit.faults if "Content Security Policy" not in fault]
 
 
 def test_a_waived_sandbox_is_announced(start_server, visit_as):

@@ -1,9 +1,9 @@
 import { Check, ShieldQuestion, X } from "lucide-react";
 import { type MouseEvent, useState } from "react";
 import { api, type Schemas } from "@/api";
-import { act, Badge, Button, Diff, Link, sentence, Status, Time, toneOf } from "@/ui";
+import { act, Badge, Button, Diff, Link, sentence, Status, Time, toneOf, visible } from "@/ui";
 import "./approval.css";
-import { Arguments, visible } from "./Arguments";
+import { Arguments } from "./Arguments";
 
 type Approval = Schemas["Approval"];
 
@@ -25,7 +25,7 @@ function Answer({ approval }: { approval: Approval }) {
     );
   if (!approval.may_answer) {
     const who = approval.approvers.map((approver) => APPROVERS[approver]).join(" who is also ");
-    return <footer className="muted">Waiting for {who || "someone who may work in this workspace"}.</footer>;
+    return <footer className="muted">Waiting for {who || "the person who asked, their team lead or an admin"}.</footer>;
   }
   return (
     <footer className="row">

@@ -1,16 +1,8 @@
 import type { ReactNode } from "react";
 import type { List, Schemas } from "@/api";
-import { count, Link, money, Status, Table, Time } from "@/ui";
+import { count, Link, money, Status, Table, Time, tokensIn } from "@/ui";
 
 type Run = Schemas["Run"];
-
-export const tokensIn = ({
-  input_tokens,
-  output_tokens,
-}: {
-  input_tokens: number | null;
-  output_tokens: number | null;
-}) => (input_tokens == null ? null : input_tokens + (output_tokens ?? 0));
 
 const linkTo = (run: Run) =>
   run.kind === "chat" && run.workspace ? `/workspaces/${run.workspace}?thread=${run.thread_id}` : `/runs/${run.id}`;

@@ -5,7 +5,7 @@ import { persist } from "zustand/middleware";
 import { useAppearance } from "@/appearance/settings";
 import { act, IconButton, Link, Menu, MODIFIER, navigate, openDialog } from "@/ui";
 import { useShortcut } from "./commands";
-import { GROUPS, linkOf, pagesFor } from "./pages";
+import { GROUPS, linkOf, MENU } from "./pages";
 import Palette from "./Palette";
 import { signOut, useMe } from "./session";
 
@@ -19,7 +19,6 @@ export function Navigation() {
   const [here] = useLocation();
   const look = useAppearance((settings) => settings.look);
   const rail = useRail()[look];
-  const pages = pagesFor(me);
   const search = () => openDialog(<Palette />);
   useShortcut("k", search);
   return (
@@ -34,22 +33,20 @@ export function Navigation() {
         <kbd>{MODIFIER}K</kbd>
       </button>
       <div className="groups">
-        {GROUPS.filter((group) => pages.some((page) => page.group === group)).map((group) => (
+        {GROUPS.filter((group) => MENU.some((page) => page.group === group)).map((group) => (
           <div key={group} role="group" aria-label={group}>
             <div className="label">{group}</div>
-            {pages
-              .filter((page) => page.group === group)
-              .map((page) => {
-                const link = linkOf(page);
-                const current = here === link || here.startsWith(`${link}/`);
-                return (
-                  <Link key={link} href={link} className="item" title={page.label} aria-current={current && "page"}>
-                    <page.icon />
-                    <span className="name">{page.label}</span>
-                    {page.badge && <page.badge />}
-                  </Link>
-                );
-              })}
+            {MENU.filter((page) => page.group === group).map((page) => {
+              const link = linkOf(page);
+              const current = here === link || here.startsWith(`${link}/`);
+              return (
+                <Link key={link} href={link} className="item" title={page.label} aria-current={current && "page"}>
+                  <page.icon />
+                  <span className="name">{page.label}</span>
+                  {page.badge && <page.badge />}
+                </Link>
+              );
+            })}
           </div>
         ))}
       </div>

@@ -4,8 +4,7 @@ import { useList } from "@/api";
 import { useAppearance } from "@/appearance/settings";
 import { type Action, closeDialog, Dialog, navigate } from "@/ui";
 import { useOffered } from "./commands";
-import { linkOf, pagesFor } from "./pages";
-import { useMe } from "./session";
+import { linkOf, MENU } from "./pages";
 
 const SCHEMES: Action[] = [
   { label: "Light mode", icon: Sun, run: () => useAppearance.setState({ scheme: "light" }) },
@@ -17,7 +16,7 @@ export default function Palette() {
   const workspaces = useList("/workspaces").items;
   const groups: Record<string, Action[]> = {
     ...useOffered(),
-    "Go to": pagesFor(useMe()).map((page) => ({
+    "Go to": MENU.map((page) => ({
       label: page.label,
       icon: page.icon,
       run: () => navigate(linkOf(page)),

@@ -1,6 +1,6 @@
 import { useEffect } from "react";
 import { create } from "zustand";
-import type { Action } from "@/ui";
+import { type Action, ON_MAC } from "@/ui";
 
 export const useOffered = create<Record<string, Action[]>>(() => ({}));
 
@@ -16,7 +16,7 @@ export function useCommands(heading: string, actions: Action[]) {
 export function useShortcut(key: string, run: () => unknown) {
   useEffect(() => {
     function pressed(event: KeyboardEvent) {
-      const held = /Mac|iP/.test(navigator.platform) ? event.metaKey : event.ctrlKey;
+      const held = ON_MAC ? event.metaKey : event.ctrlKey;
       if (!held || event.shiftKey || event.altKey || event.key !== key || document.querySelector("dialog[open]"))
         return;
       if (event.ctrlKey && "bks".includes(key) && (event.target as Element).closest(".xterm")) return; // A shell's own.

@@ -1,6 +1,5 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
-import type { Schemas } from "@/api";
 
 export const GROUPS = ["Work", "Library", "Govern", "Settings"] as const;
 
@@ -13,8 +12,6 @@ export type PageDefinition = {
   /** With no group, the page is not in the menu. */
   group?: (typeof GROUPS)[number];
   order?: number;
-  /** Who sees it in the menu; everyone, unless given. The server decides what they may do. */
-  roles?: Schemas["User"]["role"][];
   /** Shown beside the label in the menu. */
   badge?: ComponentType;
   view: ComponentType;
@@ -26,5 +23,4 @@ export const PAGES = Object.values(found).sort((a, b) => (a.order ?? 50) - (b.or
 
 export const linkOf = (page: PageDefinition) => page.route.replace(/\/[:*].*/, "");
 
-export const pagesFor = (user: Schemas["User"]) =>
-  PAGES.filter((page) => page.group && (!page.roles || page.roles.includes(user.role)));
+export const MENU = PAGES.filter((page) => page.group);

@@ -7,6 +7,8 @@ export const Me = createContext<Schemas["User"] | null>(null);
 /** The person who is signed in. */
 export const useMe = () => use(Me)!;
 
+export const useAdmin = () => useMe().role === "admin";
+
 async function whoAmI() {
   try {
     return await dataOf(api.GET("/me"));
@@ -18,8 +20,8 @@ async function whoAmI() {
 
 export const useSession = () => useQuery({ queryKey: ["session"], queryFn: whoAmI });
 
-export async function signOut() {
-  await api.DELETE("/session");
+export async function signOut(everywhere = false) {
+  await api.DELETE("/session", { params: { query: { everywhere } } });
   sessionStorage.clear();
   location.assign("/sign-in");
   await new Promise(() => {}); // Nothing more may be asked of the server from this page.

@@ -25,6 +25,14 @@ export function pickFiles(onPick: (files: File[]) => unknown, options: { multipl
   picker.click();
 }
 
+export async function textOf(file: File) {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
+  } catch {
+    throw new Error(`${file.name} is not UTF-8 text; save it as UTF-8`);
+  }
+}
+
 export const copy = (text: string) =>
   navigator.clipboard
     ? navigator.clipboard.writeText(text).then(() => toast("Copied"))

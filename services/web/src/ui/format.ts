@@ -10,6 +10,9 @@ export const plural = (n: number, noun: string) => `${n.toLocaleString("en")} ${
 
 export const money = (n: Figure) => (n == null ? UNKNOWN : `$${n.toFixed(n > 0 && n < 0.1 ? 4 : 2)}`);
 
+export const tokensIn = ({ input_tokens, output_tokens }: { input_tokens: Figure; output_tokens: Figure }) =>
+  input_tokens == null ? null : input_tokens + (output_tokens ?? 0);
+
 export function duration(ms: Figure) {
   if (ms == null) return UNKNOWN;
   if (ms < 1000) return `${Math.round(ms)} ms`;
@@ -36,4 +39,12 @@ export function ago(at: string) {
 /** The server's messages start in lower case, to suit a terminal. */
 export const sentence = (text: string) => text.replace(/^[a-z](?=[a-z]*[ ,])/, (first) => first.toUpperCase());
 
-export const MODIFIER = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl ";
+// Characters that are invisible or reorder text could make a call read as another.
+const UNSEEN = /[^\P{C}\n\t]/gu;
+
+export const visible = (text: string) =>
+  text.replaceAll("\r\n", "\n").replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`);
+
+export const ON_MAC = /Mac|iP/.test(navigator.platform);
+
+export const MODIFIER = ON_MAC ? "⌘" : "Ctrl ";

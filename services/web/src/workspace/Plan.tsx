@@ -1,5 +1,5 @@
 import { api, dataOf } from "@/api";
-import { Badge, Diff, FormDialog, openDialog, toast } from "@/ui";
+import { Badge, Diff, FormDialog, openDialog, toast, visible } from "@/ui";
 
 const TONES = { add: "good", change: "warn", remove: "bad" } as const;
 
@@ -19,7 +19,7 @@ export async function reviewFile(text: string, onApplied: (workspace: string) =>
           <div className="row">
             <Badge tone={TONES[action]}>{action}</Badge> {kind} <code>{name}</code>
           </div>
-          {diff && <Diff patch={diff} />}
+          {diff && <Diff patch={visible(diff)} />}
         </div>
       ))}
     </FormDialog>,

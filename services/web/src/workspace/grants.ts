@@ -2,7 +2,7 @@
 import { BookOpen, Bot, Brain, Cog, FileText, Globe, type LucideIcon, Plug } from "lucide-react";
 import { useMemo } from "react";
 import { api, type Schemas, useGet, useList } from "@/api";
-import { useMe } from "@/shell/session";
+import { useAdmin } from "@/shell/session";
 import type { Activity } from "./activity";
 import { useAgents, useWorkspace } from "./current";
 
@@ -120,7 +120,7 @@ function useGears() {
 /** A server acts with the operator's credentials, so only an admin grants one. */
 function useServers() {
   const { id: workspace, path, mayOwn } = useWorkspace();
-  const admin = useMe().role === "admin";
+  const admin = useAdmin();
   const servers = useGet("/mcp/servers").data?.items;
   const granted = useGet("/workspaces/{workspace}/mcp", { path }).data?.items;
   return useMemo(() => {

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { ShieldCheck, Signature } from "lucide-react";
 import { api, dataOf, type Schemas } from "@/api";
-import { act, Button, download, Failure, Notice, plural } from "@/ui";
+import { act, Button, download, Failure, Notice, plural, textOf } from "@/ui";
 import { Digest } from "../parts/figures";
-import { PickFiles, textOf } from "../parts/inputs";
+import { PickFiles } from "../parts/inputs";
 
 async function checkpointsIn(file: File): Promise<Schemas["Checkpoint"][]> {
   const lines = (await textOf(file)).split("\n").filter((line) => line.trim());

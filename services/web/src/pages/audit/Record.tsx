@@ -1,6 +1,7 @@
 import { Eraser } from "lucide-react";
 import { api, type Schemas } from "@/api";
 import { Arguments } from "@/runs/Arguments";
+import { useAdmin } from "@/shell/session";
 import {
   Button,
   bytes,
@@ -16,7 +17,6 @@ import {
   Status,
 } from "@/ui";
 import { Clock, Listed } from "../parts/figures";
-import { useAdmin } from "../parts/scope";
 
 export type AuditRecord = Schemas["AuditRecord"];
 

@@ -1,6 +1,7 @@
 import { FileText, Plus } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { api, type Schemas, useGet, useList } from "@/api";
+import { useAdmin } from "@/shell/session";
 import {
   Button,
   Empty,
@@ -19,7 +20,7 @@ import {
   type Values,
 } from "@/ui";
 import { TextFilter } from "../parts/inputs";
-import { allows, InWorkspace, useAdmin, within, type Workspace } from "../parts/scope";
+import { allows, InWorkspace, within, type Workspace } from "../parts/scope";
 import { Bindings, Document } from "./Document";
 import { folderOf, joined, nameIn, readable } from "./paths";
 

@@ -1,7 +1,8 @@
 import { Ban, Pencil, Play, Timer, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas, useGet } from "@/api";
-import { useMe } from "@/shell/session";
+import { SandboxNotice } from "@/shell/sandbox";
+import { useAdmin, useMe } from "@/shell/session";
 import {
   act,
   Button,
@@ -19,11 +20,9 @@ import {
   TextField,
   useParam,
 } from "@/ui";
-import { useAdmin } from "../parts/scope";
 import { Revise } from "./GearForm";
 import { Runs, Versions } from "./History";
 import { Review } from "./Review";
-import { SandboxWarning } from "./Sandbox";
 
 export type Gear = Schemas["Gear"];
 
@@ -83,7 +82,7 @@ function Views({ gear }: { gear: Gear }) {
   const version = Number(asked) || opened;
   return (
     <>
-      <SandboxWarning />
+      <SandboxNotice />
       <Tabs
         label="Show"
         value={show}

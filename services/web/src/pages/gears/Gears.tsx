@@ -1,12 +1,13 @@
 import { Cog, Plus } from "lucide-react";
 import { useParams } from "wouter";
 import { type Schemas, useList } from "@/api";
+import { SandboxNotice } from "@/shell/sandbox";
 import { Badge, Button, Empty, Link, Page, Segmented, setParams, Status, Table, Time, useParam } from "@/ui";
 import { Listed } from "../parts/figures";
 import { TextFilter } from "../parts/inputs";
 import { GearPage } from "./Gear";
 import { GearForm } from "./GearForm";
-import { Sandbox, SandboxWarning } from "./Sandbox";
+import { Sandbox } from "./Sandbox";
 
 function Catalog() {
   const [status, setStatus] = useParam<Schemas["Gear"]["status"] | "">("status");
@@ -74,7 +75,7 @@ export default function Gears() {
         </Button>
       }
     >
-      <SandboxWarning />
+      <SandboxNotice />
       <Catalog />
       <Sandbox />
     </Page>

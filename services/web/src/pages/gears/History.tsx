@@ -1,8 +1,9 @@
 import { Play } from "lucide-react";
 import { api, type Schemas, useList } from "@/api";
+import { useAdmin } from "@/shell/session";
 import { Badge, Button, Code, confirm, Dialog, duration, Empty, Link, openDialog, Status, Table, Time } from "@/ui";
 import { Digest } from "../parts/figures";
-import { useAdmin, useWorkspaces } from "../parts/scope";
+import { useWorkspaces } from "../parts/scope";
 import type { Gear } from "./Gear";
 
 export const VersionState = ({ of: { state } }: { of: Schemas["GearVersion"] }) =>

@@ -1,11 +1,26 @@
 import { Check, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { API, api, type Schemas, useGet, useList } from "@/api";
-import { visible } from "@/runs/Arguments";
-import { act, Badge, Button, bytes, Code, Diff, Facts, Link, Loaded, Notice, Section, Segmented, Time } from "@/ui";
+import { useAdmin } from "@/shell/session";
+import {
+  act,
+  Badge,
+  Button,
+  bytes,
+  Code,
+  Diff,
+  Facts,
+  Link,
+  Loaded,
+  Notice,
+  Section,
+  Segmented,
+  Time,
+  visible,
+} from "@/ui";
 import { Digest } from "../parts/figures";
 import { Grants } from "../parts/Grants";
-import { allows, InWorkspace, useAdmin, useWhole, within, type Workspace } from "../parts/scope";
+import { allows, InWorkspace, useWhole, within, type Workspace } from "../parts/scope";
 import { DryRun } from "./DryRun";
 import type { Gear } from "./Gear";
 import { rollBack, VersionState } from "./History";
@@ -13,7 +28,7 @@ import { rollBack, VersionState } from "./History";
 type Version = Schemas["GearReview"];
 type Shown = Schemas["ShownFile"];
 
-export const fileUrl = ({ name, version }: Version, path: string) =>
+const fileUrl = ({ name, version }: Version, path: string) =>
   `${API}/gears/${name}/versions/${version}/file?${new URLSearchParams({ path })}`;
 
 /** All that the digest covers besides the files. */
@@ -141,7 +156,7 @@ function GearGrants({ gear, workspace, picker }: { gear: string; workspace: Work
   );
 }
 
-export const useVersion = (gear: Gear, version: number | null) =>
+const useVersion = (gear: Gear, version: number | null) =>
   useGet("/gears/{gear}/versions/{version}", { path: { gear: gear.name, version: version! } }, { enabled: !!version });
 
 export function Review({ gear, version: number }: { gear: Gear; version: number }) {

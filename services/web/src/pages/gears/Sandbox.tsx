@@ -1,6 +1,6 @@
 import type { Schemas } from "@/api";
 import { useSandbox } from "@/shell/sandbox";
-import { Badge, Facts, Loaded, Notice, Section, sentence } from "@/ui";
+import { Badge, Facts, Loaded, Section, sentence } from "@/ui";
 
 function ceilings({ memory_mb, processes, cpus, scratch_mb }: Schemas["Ceilings"]) {
   const held = [
@@ -10,20 +10,6 @@ function ceilings({ memory_mb, processes, cpus, scratch_mb }: Schemas["Ceilings"
     scratch_mb && `${scratch_mb} MB of scratch space`,
   ];
   return held.filter(Boolean).join(" · ") || "No ceilings";
-}
-
-export function SandboxWarning() {
-  const { data } = useSandbox();
-  if (data?.waived)
-    return (
-      <Notice tone="warn">
-        The config waives the sandbox. Approved gears, commands and MCP servers run with the server’s own access.
-      </Notice>
-    );
-  return (
-    data &&
-    !data.kind && <Notice tone="bad">No sandbox works here, so no gear can run. {data.problems.join(" ")}</Notice>
-  );
 }
 
 export function Sandbox() {

@@ -1,5 +1,5 @@
 import type { Schemas } from "@/api";
-import { textOf } from "../parts/inputs";
+import { textOf } from "@/ui";
 
 export type GearFile = Schemas["GearFile"];
 export type Runtime = Schemas["Gear"]["runtime"];
@@ -40,7 +40,7 @@ export const base64Of = (blob: Blob) =>
   });
 
 // Everyone who is signed in can read a gear's files, so a folder's dotfiles and keys stay behind.
-const PRIVATE = /(^|\/)(\.|__pycache__\/|id_(rsa|dsa|ecdsa|ed25519))|\.(pem|key|p12|pfx)$/i;
+const PRIVATE = /(^|\/)(\.|__pycache__\/|id_(rsa|dsa|ecdsa|ed25519))|\.(env|pem|key|p12|pfx|jks|ppk)$/i;
 
 export async function uploaded(picked: File[]) {
   const pathOf = (file: File) => file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name;

@@ -4,10 +4,10 @@ import { Redirect } from "wouter";
 import { type List, useGet, useList } from "@/api";
 import { ApprovalCard } from "@/runs/ApprovalCard";
 import { usePendingApprovals } from "@/runs/approvals";
-import { RunTable, tokensIn } from "@/runs/RunTable";
-import { useSandbox, WAIVED } from "@/shell/sandbox";
-import { useMe } from "@/shell/session";
-import { count, Empty, Failure, Link, Loading, money, Notice, Page, plural, Section, Stat } from "@/ui";
+import { RunTable } from "@/runs/RunTable";
+import { SandboxNotice } from "@/shell/sandbox";
+import { useAdmin } from "@/shell/session";
+import { count, Empty, Failure, Link, Loading, money, Page, plural, Section, Stat, tokensIn } from "@/ui";
 import { WorkspaceCards } from "@/workspace/Cards";
 import { NewWorkspace } from "@/workspace/NewWorkspace";
 
@@ -35,16 +35,6 @@ function Spend() {
       value={money(total.cost)}
       note={<Link href="/spend">{unpriced ? `${tokens}; ${unpriced}` : tokens}</Link>}
     />
-  );
-}
-
-function SandboxNotice() {
-  const { data } = useSandbox();
-  if (!data || (data.kind && !data.waived)) return null;
-  return (
-    <Notice tone={data.waived ? "bad" : "warn"}>
-      <strong>No sandbox:</strong> {data.waived ? WAIVED : data.summary}
-    </Notice>
   );
 }
 
@@ -113,7 +103,7 @@ function Overview({ children }: { children: React.ReactNode }) {
 
 export function Home() {
   const { items, isPending, error } = useList("/workspaces");
-  const admin = useMe().role === "admin";
+  const admin = useAdmin();
   if (isPending) return <Loading />;
   if (!items.length && !error && admin) return <Redirect to="/welcome" replace />;
   return (

@@ -1,7 +1,7 @@
 import { Check, RefreshCw, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, type Schemas, useGet, useList } from "@/api";
-import { visible } from "@/runs/Arguments";
+import { useAdmin } from "@/shell/session";
 import {
   act,
   Badge,
@@ -17,10 +17,11 @@ import {
   Page,
   Section,
   Status,
+  visible,
 } from "@/ui";
 import { Listed } from "../parts/figures";
 import { Grants } from "../parts/Grants";
-import { allows, InWorkspace, useAdmin, useWhole, within, type Workspace } from "../parts/scope";
+import { allows, InWorkspace, useWhole, within, type Workspace } from "../parts/scope";
 
 type Mcp = Schemas["McpServer"];
 

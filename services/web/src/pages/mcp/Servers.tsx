@@ -1,8 +1,8 @@
 import { Plug } from "lucide-react";
 import { useParams } from "wouter";
 import { useList } from "@/api";
+import { SandboxNotice } from "@/shell/sandbox";
 import { Code, Empty, Link, Page, Section, Table } from "@/ui";
-import { SandboxWarning } from "../gears/Sandbox";
 import { Network, Server, ServerStatus } from "./Server";
 
 const EXAMPLE = `mcp:
@@ -21,7 +21,7 @@ export default function Servers() {
       title="MCP servers"
       lead="Tools from other programs. One whose definition changes is refused until an admin accepts it."
     >
-      <SandboxWarning />
+      <SandboxNotice />
       <Table
         label="MCP servers"
         rows={servers}

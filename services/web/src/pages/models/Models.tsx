@@ -1,7 +1,7 @@
 import { Cpu, Pencil, Plus, Trash2, Zap } from "lucide-react";
 import { api, type Schemas, useList } from "@/api";
+import { useAdmin } from "@/shell/session";
 import { Badge, Button, confirm, count, Empty, Menu, openDialog, Page, Section, Table } from "@/ui";
-import { useAdmin } from "../parts/scope";
 import { ModelForm } from "./ModelForm";
 import { Providers, testProvider } from "./Providers";
 import { TeamLimits } from "./TeamLimits";

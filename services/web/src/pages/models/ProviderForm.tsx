@@ -1,15 +1,8 @@
 import { useState } from "react";
 import { api, type Schemas } from "@/api";
 import { Check, FormDialog, NameField, SelectField, TextField, type Values } from "@/ui";
+import { ENDPOINTS, type Kind, KINDS } from "./kinds";
 
-type Kind = Schemas["Provider"]["kind"];
-
-const KINDS = { ollama: "Ollama", "openai-compatible": "OpenAI-compatible", anthropic: "Anthropic" };
-const ENDPOINTS = {
-  ollama: "http://localhost:11434",
-  "openai-compatible": "https://api.openai.com/v1",
-  anthropic: "https://api.anthropic.com",
-};
 const KEYS = { none: "No key", typed: "Store a key", variable: "Read a variable of the runner" };
 
 export function ProviderForm({ provider, found }: { provider?: Schemas["Provider"]; found?: Schemas["FoundServer"] }) {

@@ -89,14 +89,6 @@ export function PickFiles({ label, multiple, folder, onPick }: Picking) {
   );
 }
 
-export async function textOf(file: File) {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-  } catch {
-    throw new Error(`${file.name} is not UTF-8 text; save it as UTF-8`);
-  }
-}
-
 export function objectIn(text: string, what: string): Record<string, unknown> {
   let value;
   try {

@@ -1,7 +1,6 @@
 import { type ReactNode, useEffect } from "react";
 import { create } from "zustand";
 import { type List, type Schemas, useList } from "@/api";
-import { useMe } from "@/shell/session";
 import { Empty, Link, Loaded, Select, useParam } from "@/ui";
 import { rightsIn } from "@/workspace/current";
 import "./parts.css";
@@ -9,8 +8,6 @@ import "./parts.css";
 export type Workspace = Schemas["Workspace"];
 
 type Right = keyof ReturnType<typeof rightsIn>;
-
-export const useAdmin = () => useMe().role === "admin";
 
 /** Reads a list to its end, for a choice that must offer all of it. */
 export function useWhole<T>(list: List<T>) {

@@ -1,6 +1,6 @@
 import { Pencil, Plus, Trash2, UserPlus, Users, X } from "lucide-react";
 import { api, type Schemas, useList } from "@/api";
-import { useMe } from "@/shell/session";
+import { useAdmin, useMe } from "@/shell/session";
 import {
   act,
   Badge,
@@ -17,7 +17,7 @@ import {
   SelectField,
   type Values,
 } from "@/ui";
-import { namesOf, useAdmin, useWhole } from "../parts/scope";
+import { namesOf, useWhole } from "../parts/scope";
 
 type Team = Schemas["Team"];
 

@@ -1,6 +1,6 @@
 import { Ban, KeyRound, Link2, Lock, LogOut, Pencil, Play, Plus, Trash2 } from "lucide-react";
 import { api, dataOf, type Schemas, useList } from "@/api";
-import { useMe } from "@/shell/session";
+import { useAdmin, useMe } from "@/shell/session";
 import {
   act,
   Badge,
@@ -22,7 +22,7 @@ import { NewPassword, passwordIn } from "../account/Password";
 import { TokenForm } from "../account/Tokens";
 import { Listed, showOnce } from "../parts/figures";
 import { TextFilter } from "../parts/inputs";
-import { namesOf, useAdmin, useWhole } from "../parts/scope";
+import { namesOf, useWhole } from "../parts/scope";
 
 type User = Schemas["User"];
 

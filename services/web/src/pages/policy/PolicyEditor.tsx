@@ -3,6 +3,7 @@ import { Download, FlaskConical, RotateCcw } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Schemas, useGet } from "@/api";
 import { useShortcut } from "@/shell/commands";
+import { useAdmin } from "@/shell/session";
 import {
   act,
   Badge,
@@ -21,7 +22,7 @@ import {
 } from "@/ui";
 import { Overtaken, useDraft } from "../parts/drafts";
 import { useSettled } from "../parts/inputs";
-import { allows, useAdmin, type Workspace } from "../parts/scope";
+import { allows, type Workspace } from "../parts/scope";
 import { check, paramsOf, read, type Scope } from "./calls";
 import { Explain } from "./Explain";
 import { History } from "./History";

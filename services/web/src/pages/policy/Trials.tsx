@@ -2,9 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { Check, Lightbulb, Plus, X } from "lucide-react";
 import { useState } from "react";
 import { api, dataOf, type Schemas } from "@/api";
-import { Button, Code, Empty, Form, Loaded, Notice, plural, SelectField, Status, TextArea } from "@/ui";
+import { Button, Code, Empty, Form, Loaded, Notice, plural, SelectField, Status, TextArea, textOf } from "@/ui";
 import type { Draft } from "../parts/drafts";
-import { PickFiles, textOf } from "../parts/inputs";
+import { PickFiles } from "../parts/inputs";
 import { test } from "./calls";
 import { type Trying, useAnswer } from "./Explain";
 

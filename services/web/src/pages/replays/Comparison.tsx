@@ -1,7 +1,19 @@
 import { type Schemas, useGet } from "@/api";
-import { visible } from "@/runs/Arguments";
-import { tokensIn } from "@/runs/RunTable";
-import { Badge, Code, count, duration, Failure, Link, Loaded, Markdown, money, Notice, sentence } from "@/ui";
+import {
+  Badge,
+  Code,
+  count,
+  duration,
+  Failure,
+  Link,
+  Loaded,
+  Markdown,
+  money,
+  Notice,
+  sentence,
+  tokensIn,
+  visible,
+} from "@/ui";
 import "./replay.css";
 
 function Call({ call, original }: { call: Schemas["ComparedCall"]; original: boolean }) {

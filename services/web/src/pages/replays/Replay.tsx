@@ -1,6 +1,5 @@
 import { Square } from "lucide-react";
 import { api, type Schemas, useGet } from "@/api";
-import { tokensIn } from "@/runs/RunTable";
 import {
   act,
   Badge,
@@ -15,6 +14,7 @@ import {
   Section,
   Stat,
   Table,
+  tokensIn,
   type Tone,
   useParam,
 } from "@/ui";

@@ -1,7 +1,7 @@
 import { Pencil, Plus, Trash2, Wallet } from "lucide-react";
 import { useState } from "react";
 import { api, type Schemas, useList } from "@/api";
-import { useMe } from "@/shell/session";
+import { useAdmin, useMe } from "@/shell/session";
 import {
   Badge,
   Button,
@@ -153,7 +153,7 @@ function Use({ budget }: { budget: Budget }) {
 
 /** With `workspace`, only that one's. */
 export function Budgets({ workspace }: { workspace?: string }) {
-  const admin = useMe().role === "admin";
+  const admin = useAdmin();
   const subjects = useSubjects();
   const budgets = useList(workspace ? "/workspaces/{workspace}/budgets" : "/budgets", {
     path: { workspace: workspace! },

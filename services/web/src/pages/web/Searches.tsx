@@ -1,7 +1,8 @@
 import { Globe, PowerOff } from "lucide-react";
 import { api, useGet, useList } from "@/api";
+import { useAdmin } from "@/shell/session";
 import { Badge, Button, confirm, Empty, Facts, Link, Loaded, Page, Section, sentence, Table, Time } from "@/ui";
-import { InWorkspace, useAdmin, useWorkspaces, within, type Workspace } from "../parts/scope";
+import { InWorkspace, useWorkspaces, within, type Workspace } from "../parts/scope";
 
 const switchOff = () =>
   confirm(

@@ -3,21 +3,10 @@ import { Radar } from "lucide-react";
 import { useState } from "react";
 import { api, dataOf, type Schemas, useList } from "@/api";
 import { act, Button, Check, Failure, Form, Notice, plural, SelectField, TextField } from "@/ui";
+import { ENDPOINTS, type Kind, KINDS } from "../models/kinds";
 import { freeName } from "./example";
 
-type Kind = Schemas["Provider"]["kind"];
 type Use = (provider: Omit<Schemas["CreateProvider"], "name">) => Promise<void>;
-
-const KINDS: Record<Kind, string> = {
-  ollama: "Ollama",
-  "openai-compatible": "OpenAI-compatible",
-  anthropic: "Anthropic",
-};
-const EXAMPLES: Record<Kind, string> = {
-  ollama: "http://127.0.0.1:11434",
-  "openai-compatible": "https://api.openai.com/v1",
-  anthropic: "https://api.anthropic.com",
-};
 
 function ProviderForm({ onUse }: { onUse: Use }) {
   const [kind, setKind] = useState<Kind>("openai-compatible");
@@ -44,7 +33,7 @@ function ProviderForm({ onUse }: { onUse: Use }) {
           label="Address"
           name="endpoint"
           type="url"
-          placeholder={EXAMPLES[kind]}
+          placeholder={ENDPOINTS[kind]}
           required={kind === "openai-compatible"}
         />
       </div>

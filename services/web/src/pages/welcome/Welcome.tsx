@@ -1,7 +1,7 @@
 import { Check } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, dataOf, useGet, useList } from "@/api";
-import { useMe } from "@/shell/session";
+import { useAdmin, useMe } from "@/shell/session";
 import { Button, Failure, Form, Link, Loading, navigate, Notice, Page, SelectField, TextField } from "@/ui";
 import { FIRST_MESSAGE, freeName, openExample } from "./example";
 import { ServerStep } from "./ServerStep";
@@ -72,7 +72,7 @@ function ExampleStep({ model }: { model: string }) {
 }
 
 function Steps({ ready }: { ready?: { provider: string; name: string } }) {
-  const admin = useMe().role === "admin";
+  const admin = useAdmin();
   const [provider, setProvider] = useState(ready?.provider);
   const [model, setModel] = useState(ready?.name);
   if (!admin && !model) return <Notice>No model is set up yet. Ask an admin to add one.</Notice>;

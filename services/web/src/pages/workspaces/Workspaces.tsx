@@ -1,12 +1,12 @@
 import { Boxes, FileUp } from "lucide-react";
 import { useList } from "@/api";
-import { act, Button, Empty, Link, Loaded, More, navigate, Page, pickFiles } from "@/ui";
+import { act, Button, Empty, Link, Loaded, More, navigate, Page, pickFiles, textOf } from "@/ui";
 import { WorkspaceCards } from "@/workspace/Cards";
 import { NewWorkspace } from "@/workspace/NewWorkspace";
 import { reviewFile } from "@/workspace/Plan";
 
 function fromFile() {
-  const review = async (file: File) => reviewFile(await file.text(), (name) => navigate(`/workspaces/${name}`));
+  const review = async (file: File) => reviewFile(await textOf(file), (name) => navigate(`/workspaces/${name}`));
   pickFiles(([file]) => file && act(() => review(file)), { accept: ".yaml,.yml" });
 }
 

@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { api, dataOf, type Schemas } from "@/api";
-import { Badge, Diff, FormDialog, Notice, openDialog, toast } from "@/ui";
+import { Badge, Diff, FormDialog, Notice, openDialog, toast, visible } from "@/ui";
 import type { RunAction } from "../RunMenu";
 
 const STATES = {
@@ -24,10 +24,10 @@ function Undo({ run, plan }: { run: string; plan: Schemas["UndoPlan"] }) {
       {plan.files.map(({ path, action, state, diff }) => (
         <div key={path} className="stack tight">
           <div className="row">
-            <code>{path}</code>
+            <code>{visible(path)}</code>
             {state === "ready" ? <Badge tone="accent">{action}</Badge> : <Badge tone="warn">{STATES[state]}</Badge>}
           </div>
-          {diff && <Diff patch={diff} />}
+          {diff && <Diff patch={visible(diff)} />}
         </div>
       ))}
       {plan.cannot_undo.length > 0 && <Notice tone="warn">This cannot be undone: {plan.cannot_undo.join("; ")}</Notice>}

@@ -1,8 +1,7 @@
 import { Plus } from "lucide-react";
 import { useState } from "react";
 import { type Schemas, useGet } from "@/api";
-import { tokensIn } from "@/runs/RunTable";
-import { count, IconButton, money, plural, useParam } from "@/ui";
+import { count, IconButton, money, plural, tokensIn, useParam } from "@/ui";
 import { TONES, useActivity } from "../activity";
 import { orchestratorOf, useAgents, useWorkspace } from "../current";
 import "./agents.css";

@@ -27,7 +27,7 @@ const SAMPLING = {
 };
 const KNOBS = Object.keys(SAMPLING) as (keyof typeof SAMPLING)[];
 
-export function useAgentChange({ id }: Schemas["Agent"]) {
+function useAgentChange({ id }: Schemas["Agent"]) {
   const params = { path: { ...useWorkspace().path, agent: id } };
   return {
     params,

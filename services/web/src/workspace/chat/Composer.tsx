@@ -7,7 +7,7 @@ import { useAgents, useWorkspace } from "../current";
 
 type Props = { thread?: string; active?: string; onSent: (run: Schemas["Run"]) => unknown };
 
-export const draftKey = (workspace: string) => `cogward.draft.${workspace}`;
+const draftKey = (workspace: string) => `cogward.draft.${workspace}`;
 
 export function Composer({ thread, active, onSent }: Props) {
   const { id, path } = useWorkspace();

@@ -1,6 +1,6 @@
 import { Users } from "lucide-react";
 import { api, type Schemas, useGet, useList } from "@/api";
-import { useMe } from "@/shell/session";
+import { useAdmin } from "@/shell/session";
 import {
   act,
   Button,
@@ -22,7 +22,7 @@ const LEVELS = { "": "No access", view: "May view", work: "May work" };
 
 function Sharing() {
   const { name, path, mayOwn } = useWorkspace();
-  const admin = useMe().role === "admin";
+  const admin = useAdmin();
   const query = useGet("/workspaces/{workspace}/shares", { path });
   const teams = useList("/teams");
 

@@ -2,7 +2,7 @@ import { FlaskConical, Plus, SquareTerminal, X } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { api, dataOf, refresh, useGet } from "@/api";
 import { useSandbox } from "@/shell/sandbox";
-import { useMe } from "@/shell/session";
+import { useAdmin } from "@/shell/session";
 import { act, Badge, Button, Empty, IconButton, Loaded, sentence } from "@/ui";
 import { useWorkspace } from "../current";
 
@@ -27,7 +27,7 @@ function Shells({ summary }: { summary: string }) {
   const query = useGet("/workspaces/{workspace}/terminals", { path });
   const [chosen, setChosen] = useState<string>();
   const [endings, setEndings] = useState<Record<string, string>>({});
-  const admin = useMe().role === "admin";
+  const admin = useAdmin();
   const start = (scratch = false) =>
     act(async () => {
       const made = await dataOf(
