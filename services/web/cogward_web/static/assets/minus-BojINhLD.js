@@ -1,1 +1,0 @@
-import{z as n}from"./index-aRnRrK-I.js";const e={name:"minus",size:24,node:[["path",{d:"M5 12h14",key:"1ays0h"}]]};e.node;const a=n(e);export{a as M};
