@@ -19,8 +19,9 @@ from harness.cluster import CHART
 
 pytestmark = pytest.mark.slow
 EXISTING = {"secrets": {"existing": "mine"}}
+VERIFIED = "postgresql://cogward@db:6432/cogward?sslmode=verify-full"
 PRODUCTION = EXISTING | {
-    "postgres": {"url": "postgresql://cogward@db:6432/cogward?sslmode=verify-full", "caSecret": "db-ca"},
+    "postgres": {"url": VERIFIED, "caSecret": "db-ca"},
     "nats": {"urls": ["tls://a:4222", "tls://b:4333"], "caSecret": "nats-ca"},
     "ingress": {"enabled": True, "host": "cogward.example.com", "tlsSecret": "tls"},
     "defaults": {"replicas": 2, "autoscaling": {"enabled": True}},
@@ -42,8 +43,8 @@ def template():
         install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "kubernetes-helm=4.2"]
         subprocess.run(install, check=True)
         helm = prefix / "bin/helm"
-    return lambda values: subprocess.run(
-        [helm, "template", "cogward", CHART, "-f-"],
+    return lambda values, release="cogward": subprocess.run(
+        [helm, "template", release, CHART, "-f-"],
         input=json.dumps(values),
         capture_output=True,
         text=True,
@@ -79,6 +80,18 @@ def pod_of(objects, service):
         (EXISTING | {"postgres": {"url": "postgresql://a@db:5432/c?sslmode=require"}}, "does not verify"),
         (EXISTING | {"nats": {"urls": ["tls://a:4222", "nats://b:4222"]}}, "in the clear"),
         (EXISTING | {"nats": {"urls": ["tls://me:secret@a:4222"]}}, "holds a login"),
+        (EXISTING | {"postgres": {"url": f"{VERIFIED}&password=b"}}, "holds a password"),
+        ({"postgres": {"url": VERIFIED}}, "set secrets.existing"),
+        ({"postgres": {"caSecret": "ca"}}, "have no TLS"),
+        (
+            {
+                "services": {
+                    "runner": {"autoscaling": {"enabled": True}, "resources": {"requests": {"cpu": 0}}}
+                }
+            },
+            "needs resources.requests.cpu",
+        ),
+        ({"config": {"secrets_dir": "/tmp"}}, "the chart sets config.secrets_dir"),
         ({"nats": {"urls": ["tls://a:4222"]}}, "set secrets.existing"),
         ({"nats": {"caSecret": "ca"}}, "have no TLS"),
         ({"defaults": {"autoscaling": {"enabled": True}}}, "cannot autoscale"),
@@ -102,6 +115,10 @@ def test_unsafe_or_mistyped_values_are_refused_with_the_reason(template, values,
 
     assert done.returncode
     assert reason in done.stderr
+
+
+def test_a_release_name_that_no_service_could_have_is_refused(template):
+    assert "use a release name" in template({}, release="1.cogward").stderr
 
 
 def test_each_service_gets_its_own_secrets_and_only_the_executor_a_token(render):
@@ -156,3 +173,37 @@ def test_with_no_sandbox_nothing_has_rights_in_the_cluster(render):
 
     assert not [kind for kind, _ in objects if "Role" in kind or "Admission" in kind]
     assert not pod_of(objects, "executor")["automountServiceAccountToken"]
+
+
+def test_every_pod_is_restricted_and_only_the_executors_has_a_token(render):
+    pods = {
+        name: each["spec"] if kind == "Pod" else each["spec"]["template"]["spec"]
+        for (kind, name), each in render({"maintenance": {"enabled": True}}).items()
+        if kind in ("Pod", "Job", "Deployment", "StatefulSet")
+    }
+    closed = {
+        "allowPrivilegeEscalation": False,
+        "readOnlyRootFilesystem": True,
+        "capabilities": {"drop": ["ALL"]},
+    }
+
+    assert pods.keys() >= {*SERVICES, "postgres", "nats", "maintenance"}
+    for name, pod in pods.items():
+        assert pod["securityContext"]["runAsNonRoot"], name
+        assert pod["automountServiceAccountToken"] == (name == "executor"), name
+        for container in pod["containers"] + pod.get("initContainers", []):
+            assert container["securityContext"] == closed, name
+
+
+def test_the_executor_has_no_way_to_postgres(render):
+    objects = render({})
+
+    assert "DATABASE_URL" not in json.dumps(pod_of(objects, "executor"))
+    assert '"executor"' not in json.dumps(objects["NetworkPolicy", "postgres"])
+
+
+def test_the_admission_policy_denies_rather_than_warns(render):
+    specs = {kind: each.get("spec") for (kind, _), each in render({}).items()}
+
+    assert specs["ValidatingAdmissionPolicy"]["failurePolicy"] == "Fail"
+    assert specs["ValidatingAdmissionPolicyBinding"]["validationActions"] == ["Deny"]
