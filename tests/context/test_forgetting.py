@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.api import eventually, unique
-from harness.memory import sent, tables_holding
+from harness.memory import sent
 from harness.model import Reply, call
 from harness.people import make_team, make_user, share
-from harness.tables import read_models
+from harness.tables import read_models, tables_holding
 
 
 def forget(api, entry, **options):

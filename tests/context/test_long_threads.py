@@ -7,8 +7,9 @@ import pytest
 
 from cogward_runner.trimming import SUMMARISE
 from harness.api import eventually, unique
-from harness.memory import inspect, tables_holding
+from harness.memory import inspect
 from harness.model import Reply, ScriptedModel, call, check_history
+from harness.tables import tables_holding
 
 WINDOW = 4000
 FILLER = "word " * 500

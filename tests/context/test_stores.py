@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness.api import eventually, unique
-from harness.memory import bind, branches, save, sent, tables_holding
+from harness.memory import bind, branches, save, sent
 from harness.model import call
+from harness.tables import tables_holding
 
 
 @pytest.fixture(params=["server", "contextverse"])

@@ -14,9 +14,9 @@ from cogward_cli.embedded.children import free_port
 from cogward_proto.subjects import SERVICES
 from harness import images
 from harness.api import Api, Workspace, eventually, unique
-from harness.docker_host import on_the_engines_host
 from harness.gears import install_gear, results_of, run_command
 from harness.model import ScriptedModel, call
+from harness.networks import on_the_engines_host
 from harness.server import clean_environment
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]

@@ -11,8 +11,8 @@ from testcontainers.core.wait_strategies import LogMessageWaitStrategy
 from audit.test_log import *  # noqa: F403
 from core.test_bus import *  # noqa: F403
 from harness import images
-from harness.docker_host import on_the_engines_host
 from harness.model import ScriptedModel
+from harness.networks import on_the_engines_host
 from harness.server import COGWARD, Server, clean_environment
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]

@@ -10,9 +10,9 @@ from cogward_egress.searches import check_query
 from cogward_proto.errors import RefusedError
 from harness.api import eventually, unique
 from harness.engines import ANSWERS, EMPTY, KEYS
-from harness.memory import bind, branches, save, tables_holding
+from harness.memory import bind, branches, save
 from harness.model import call
-from harness.tables import read_models
+from harness.tables import read_models, tables_holding
 
 
 @pytest.fixture(scope="module")

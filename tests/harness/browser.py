@@ -23,19 +23,24 @@ def chromium():
         browser.close()
 
 
+def new_context(browser, url, token=None, **options):
+    """With an empty cache, and signed in if there is a token."""
+    context = browser.new_context(base_url=url, **({"viewport": {"width": 1440, "height": 900}} | options))
+    if token:
+        context.add_cookies([{"name": SESSION_COOKIE, "value": token, "url": url}])
+    return context
+
+
 class Visit:
     """One person's browser. `faults` gathers console errors, exceptions and requests to other origins."""
 
     def __init__(self, browser, api, signed_in=True, **options):
         self.url, self.faults = api.url, []
-        options = {"viewport": {"width": 1440, "height": 900}} | options
-        self.context = browser.new_context(base_url=api.url, **options)
+        self.context = new_context(browser, api.url, signed_in and api.token, **options)
         self.context.on("console", self._heard)
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
         self.context.route(lambda url: not url.startswith((f"{api.url}/", "blob:")), self._left)
         self.page = self.context.new_page()
-        if signed_in:
-            self.context.add_cookies([{"name": SESSION_COOKIE, "value": api.token, "url": api.url}])
 
     def _heard(self, message):
         if message.type == "error":

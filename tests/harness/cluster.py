@@ -5,29 +5,22 @@ volumes are folders of the test's.
 """
 
 import base64
-import ctypes
 import json
 import os
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import pytest
 import yaml
 
 from harness import images
 from harness.api import unique
-from harness.server import Server, _merged
+from harness.networks import in_network
+from harness.server import Server, merged
 
 CHART = images.ROOT / "deploy/helm/cogward"
 USER = 10001
-
-
-def _enter_network(file):
-    """This thread alone, and the threads and processes that it starts."""
-    if ctypes.CDLL(None, use_errno=True).setns(file.fileno(), 0):
-        raise OSError(ctypes.get_errno(), "setns")
 
 
 @contextmanager
@@ -57,9 +50,7 @@ def cluster():
             env |= stack.enter_context(_rig(env["TEST_RIGS"], tags.values()))
             network = "rig-cluster"
         if network:
-            stack.callback(_enter_network, stack.enter_context(Path("/proc/thread-self/ns/net").open()))
-            with Path("/run/netns", network).open() as inside:
-                _enter_network(inside)
+            stack.enter_context(in_network(network))
         found = Cluster(env, tags, network)
         if network:  # It has no default route, and a Service's address needs one before it is translated.
             services = found.run(
@@ -139,7 +130,7 @@ class Release(Server):
             },
             "workspace": {"allowed_roots": [str(self.roots)]},
         }
-        self.values = _merged(cluster.values(), {
+        self.values = merged(cluster.values(), {
             "config": config, "services": {"executor": executor}, "postgres": {"bundled": {"storage": own}},
             "storage": {"executor": own, "checkpoints": own},
         })  # fmt: skip
@@ -184,7 +175,7 @@ class Release(Server):
 
     def deploy(self, more):
         """Install, or upgrade if that changes anything, with `more` laid over the values so far."""
-        self.values = _merged(self.values, more)
+        self.values = merged(self.values, more)
         if self.values != self._applied:
             self.config.write_text(yaml.safe_dump(self.values))
             verb = "upgrade" if self._applied else "install"

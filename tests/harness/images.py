@@ -6,6 +6,7 @@ hold this machine's Debian packages, and start as the official images do.
 
 import fcntl
 import hashlib
+import os
 import re
 import subprocess
 import sys
@@ -16,9 +17,9 @@ from functools import cache
 from pathlib import Path
 
 import docker
+import pytest
 
 from cogward_cli.embedded import programs
-from harness.terminals import docker_image
 
 ROOT = Path(__file__).parents[2]
 SANDBOX = ROOT / "services/executor/cogward_executor/sandbox/image"
@@ -129,3 +130,10 @@ def nats():
     """As `nats:alpine`: flags for nats-server or a whole command, with sh and wget."""
     docker_image()
     return _stand_in("nats", [Path(programs.find(name)) for name in ("nats-server", "wget")], {})
+
+
+def docker_image():
+    """An image with the three runtimes, on the engine that the environment names."""
+    if not os.environ.get("DOCKER_HOST"):
+        pytest.skip("DOCKER_HOST names no Docker engine")
+    return os.environ.get("SANDBOX_BASE_IMAGE", "localhost/base:test")

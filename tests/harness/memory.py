@@ -1,18 +1,6 @@
-"""Documents, and looking for text that should be gone."""
+"""Documents, and the prompt that they make."""
 
 import json
-
-_TABLES = """select format('%I.%I', schemaname, tablename) from pg_tables
-    where schemaname not in ('pg_catalog', 'information_schema')"""
-
-
-def tables_holding(server, text):
-    """Every table that holds the text, as text or as bytes."""
-    looks = (
-        f"select distinct '{table}' from {table} t where strpos(t::text, $1) + strpos(t::text, $2) > 0"
-        for (table,) in server.sql(_TABLES)
-    )
-    return [table for (table,) in server.sql(" union all ".join(looks), text, text.encode().hex())]
 
 
 def branches(workspace):

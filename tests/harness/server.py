@@ -28,9 +28,9 @@ def clean_environment():
     }
 
 
-def _merged(base, more):
+def merged(base, more):
     both = {
-        k: _merged(base[k], v)
+        k: merged(base[k], v)
         for k, v in more.items()
         if isinstance(v, dict) and isinstance(base.get(k), dict)
     }
@@ -64,7 +64,7 @@ class Server:
             "sandbox": "bubblewrap",
             "drain": 1,
         }
-        self.config.write_text(yaml.safe_dump(_merged(base, config or {})))
+        self.config.write_text(yaml.safe_dump(merged(base, config or {})))
 
     def start(self):
         listen = self.url.removeprefix("http://") if self.url else "127.0.0.1:0"

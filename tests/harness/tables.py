@@ -35,3 +35,13 @@ def read_models(server):
 def all_rows(server):
     """Those of the log and of the services' private tables too."""
     return _rows(server, lambda schema: schema.removesuffix("_private") in (*SERVICES, "log"))
+
+
+def tables_holding(server, text):
+    """Every table that holds the text, as text or as bytes."""
+    looks = (
+        f"select distinct '{table}' from {table} t where strpos(t::text, $1) + strpos(t::text, $2) > 0"
+        for table, schema in server.sql(_TABLES)
+        if schema not in ("pg_catalog", "information_schema")
+    )
+    return [table for (table,) in server.sql(" union all ".join(looks), text, text.encode().hex())]

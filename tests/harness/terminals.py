@@ -1,11 +1,9 @@
 """A terminal, as a page uses it."""
 
 import json
-import os
 from contextlib import contextmanager, suppress
 
 import psutil
-import pytest
 
 from harness.api import unique
 
@@ -55,10 +53,3 @@ def running_with(word):
         with suppress(psutil.Error):
             found += [process] if word in " ".join(process.cmdline()) else []
     return found
-
-
-def docker_image():
-    """An image with the three runtimes, on the engine that the environment names."""
-    if not os.environ.get("DOCKER_HOST"):
-        pytest.skip("DOCKER_HOST names no Docker engine")
-    return os.environ.get("SANDBOX_BASE_IMAGE", "localhost/base:test")

@@ -5,12 +5,13 @@ import threading
 import pytest
 
 from harness.api import Workspace, eventually, unique
-from harness.memory import bind, branches, save, sent, tables_holding
+from harness.memory import bind, branches, save, sent
 from harness.model import Call, Reply, call
 from harness.people import make_team, make_user, share
 from harness.prompt import prompt_on
 from harness.provider import MockProvider, add_model
 from harness.replays import comparison, either, other_model, reread, start_replay
+from harness.tables import tables_holding
 
 
 def read(path):

@@ -11,8 +11,9 @@ import pytest
 
 from harness.api import eventually, unique
 from harness.gears import dry_run, install_gear, results_of, run_command, use_gear, write_gear
+from harness.images import docker_image
 from harness.model import call
-from harness.terminals import attached, docker_image, open_terminal, running_with
+from harness.terminals import attached, open_terminal, running_with
 
 SECRET = "in-the-servers-environment"
 CEILINGS = {"memory_mb": 192, "processes": 48, "scratch_mb": 16, "cpus": 0.5}

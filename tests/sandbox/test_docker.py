@@ -13,9 +13,9 @@ import pytest
 from harness import images
 from harness.api import eventually, unique
 from harness.gears import dry_run, results_of, write_gear
+from harness.images import docker_image
 from harness.model import call
 from harness.server import COGWARD, clean_environment
-from harness.terminals import docker_image
 
 pytestmark = pytest.mark.slow
 HERE = Path(__file__).parent

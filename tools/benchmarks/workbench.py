@@ -7,11 +7,10 @@ from functools import partial
 
 from filling import fill
 from install import Install, installed
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Page
 from workloads import Json
 
-from harness.browser import chromium
-from harness.people import SESSION_COOKIE
+from harness.browser import chromium, new_context
 
 ENTRIES, AGENTS = 10_000, 100
 
@@ -55,14 +54,6 @@ async def _crowd(install: Install) -> None:
         await install.request("POST", "/workspaces/crowd/wires", wire)
 
 
-def _new_page(browser: Browser, install: Install) -> Page:
-    """With an empty cache. The tests' `Visit` intercepts requests, which slows each one."""
-    url = install.server.url
-    context = browser.new_context(base_url=url, viewport={"width": 1440, "height": 900})
-    context.add_cookies([{"name": SESSION_COOKIE, "value": install.server.token, "url": url}])
-    return context.new_page()
-
-
 def _open(page: Page, path: str, selector: str, least: int = 1) -> float:
     page.goto(path, wait_until="commit")
     return page.wait_for_function(_SHOWN, arg=[selector, least]).json_value()
@@ -70,7 +61,8 @@ def _open(page: Page, path: str, selector: str, least: int = 1) -> float:
 
 def _browse(install: Install, thread: str) -> Json:
     with chromium() as browser:
-        page = _new_page(browser, install)
+        # The tests' `Visit` intercepts requests, which slows each one.
+        page = new_context(browser, install.server.url, install.server.token).new_page()
         page.goto("/", wait_until="networkidle")
         figures = {"first_page_script_kb": sum(page.evaluate(_LOADED, ".js")) / 1000}
 
