@@ -140,6 +140,7 @@ async def _running(name: Service, settings: Settings, pool: "Pool | None") -> As
             for seconds, job in declared.periodic:
                 node.spawn(_repeat(node, seconds, job))
             yield node
+            node.stopping.set()
             await node.part(HeldCalls).drain(settings.drain)
             await node.bus.stop_serving(settings.drain)
     finally:
