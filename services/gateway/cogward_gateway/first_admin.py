@@ -1,5 +1,6 @@
 """The user `admin`, whose token lives on the machine, and the way back in when every login is lost."""
 
+from cogward_boundaries.redaction import Print
 from cogward_gateway import sessions, users
 from cogward_gateway.credentials import hashed
 from cogward_log.database import Pool
@@ -13,13 +14,14 @@ from cogward_settings.settings import Settings
 from cogward_views import people
 
 _IN_FORCE = """select exists (select from gateway.users)
-    and exists (select from gateway_private.credentials where hash = $1 and kind = 'admin-token')"""
+    and exists (select from gateway_private.credentials where hash = $1 and kind = 'admin-token')
+    and exists (select from gateway_private.admin_token_print)"""
 
 
 @on_start()
 async def ensure_first_admin(node: Node) -> None:
     """A restart with the same token writes nothing. Another token replaces the old one in one commit."""
-    token = hashed(node.settings.needed_secret("admin_token"))
+    token = hashed(secret := node.settings.needed_secret("admin_token"))
     if await node.db.fetchval(_IN_FORCE, token):
         return
     async with change(node.db, SYSTEM, FIRST_ADMIN) as tx:
@@ -32,6 +34,9 @@ async def ensure_first_admin(node: Node) -> None:
         )
         query = "insert into gateway_private.credentials values ($1, $2, 'admin-token', 'infinity')"
         await tx.db.execute(query, token, FIRST_ADMIN)
+        await tx.db.execute("delete from gateway_private.admin_token_print")
+        query = "insert into gateway_private.admin_token_print values (true, $1, $2, $3, $4)"
+        await tx.db.execute(query, *Print.of(secret))
         await tx.append(AdminTokenSet())
 
 

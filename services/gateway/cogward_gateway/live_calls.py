@@ -6,6 +6,7 @@ from contextlib import aclosing, suppress
 
 import nats.errors
 
+from cogward_boundaries.redaction import redact
 from cogward_gateway.waiting import Waiters
 from cogward_gateway.watching import watch_run
 from cogward_node.node import Node
@@ -25,7 +26,7 @@ async def watch_call(node: Node, caller: Caller, call: StartCall) -> AsyncGenera
     try:
         while live := await news.get():
             if live.text:
-                yield TextFrame(call.run, live.run or call.run, live.channel, live.text, reset=False)
+                yield TextFrame(call.run, live.run or call.run, live.channel, redact(live.text), reset=False)
         await ending
     finally:
         if ending.cancel():
