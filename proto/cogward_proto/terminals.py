@@ -64,6 +64,7 @@ class TerminalOutput(Message, frozen=True):
 
 class TerminalScope(Command, frozen=True):
     scratch: bool
+    uncovered: str | None = None  # Why only who may change the hidden paths can keep it.
 
 
 OPEN_TERMINAL = Tool(

@@ -9,7 +9,22 @@ import time
 from pathlib import Path
 
 TEXT = {"type": "string"}
-NAMES = ["echo", "a.b", "a_b", "x" * 65, "exit", "hang", "child", "env", "dial", "pid", "raise", "odd", "all"]
+NAMES = [
+    "echo",
+    "a.b",
+    "a_b",
+    "x" * 65,
+    "exit",
+    "hang",
+    "child",
+    "env",
+    "dial",
+    "pid",
+    "raise",
+    "odd",
+    "all",
+    "late",
+]
 
 
 def tools():
@@ -31,6 +46,13 @@ def dial(port):
         return "reached" if connection.connect_ex(("127.0.0.1", port)) == 0 else "unreachable"
 
 
+def late():
+    Path("waiting").touch()
+    while not Path("ready").exists():
+        time.sleep(0.01)
+    return run("all", {})
+
+
 def run(name, given):
     return {
         "exit": lambda: sys.exit("giving up"),
@@ -38,6 +60,7 @@ def run(name, given):
         "child": lambda: subprocess.Popen(["sleep", given["mark"]], start_new_session=True).pid,
         "env": lambda: dict(os.environ),
         "dial": lambda: dial(given["port"]),
+        "late": late,
         "pid": lambda: STARTED,
         "odd": lambda: "a\x00b\ud800c",
         "all": lambda: subprocess.run(["grep", "-rs", "text", "."], capture_output=True, check=False).stdout,

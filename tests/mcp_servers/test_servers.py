@@ -3,6 +3,8 @@ import re
 import socket
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -11,6 +13,7 @@ import pytest
 from harness.api import Workspace, eventually
 from harness.model import call
 from harness.people import make_user
+from harness.terminals import running_with
 
 HERE = Path(__file__).parent
 TOKEN, HEADER = "env-secret-value", "header-secret-value"
@@ -66,7 +69,7 @@ def test_the_default_workspace_has_every_working_server_from_its_first_run(serve
     names = offered(model, Workspace(api, "", "default", None))
 
     assert {"one__echo", "two__echo", "remote__echo", "modern__echo", "one__put"} <= set(names)
-    assert sum(name.startswith("one__") for name in names) == 14
+    assert sum(name.startswith("one__") for name in names) == 15
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
     servers = {each["name"]: each for each in api.get("/mcp/servers")["items"]}
     assert [each["status"] for each in servers.values()].count("ready") == 4
@@ -130,6 +133,37 @@ def test_a_hidden_file_that_appears_while_a_server_runs_is_masked(workspace, res
     (seen,) = results(workspace, call("one__all"))
 
     assert "plain-text" in seen and "hidden-text" not in seen
+
+
+def test_a_hidden_file_that_is_deleted_and_made_again_is_masked(workspace, results):
+    (workspace.root / ".env").write_text("first-text")
+    results(workspace, call("one__echo"))
+    (workspace.root / ".env").unlink()
+    (workspace.root / ".env").write_text("hidden-text")
+
+    assert "hidden-text" not in results(workspace, call("one__all"))[0]
+
+
+def test_an_answer_is_withheld_if_a_hidden_file_appeared_during_its_call(workspace, results):
+    with ThreadPoolExecutor() as pool:
+        seen = pool.submit(results, workspace, call("one__late"), call("one__all"))
+        eventually((workspace.root / "waiting").exists)
+        (workspace.root / ".env").write_text("hidden-text")
+        (workspace.root / "ready").write_text("plain-text")
+
+    during, after = seen.result()
+    assert "withheld" in during and "hidden-text" not in during
+    assert "plain-text" in after and "hidden-text" not in after
+
+
+def test_an_idle_server_is_stopped_when_a_hidden_file_appears(workspace, results):
+    mark = f"600.{time.time_ns()}"
+    results(workspace, call("one__child", mark=mark))
+    assert running_with(mark)
+
+    (workspace.root / ".env").write_text("hidden-text")
+
+    eventually(lambda: not running_with(mark))
 
 
 def test_what_a_server_wrote_can_be_undone(workspace, model, api):

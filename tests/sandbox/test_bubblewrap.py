@@ -5,6 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from harness.api import eventually
 from harness.gears import run_command
 from harness.terminals import attached, open_terminal
@@ -54,10 +56,13 @@ def test_a_command_never_runs_as_root_nor_makes_a_file_that_would(workspace, mod
     assert "Permission denied" in run_command(workspace, model, "cat /proc/slabinfo")["text"]
 
 
-def test_replacing_a_hidden_file_ends_the_sandbox_that_it_would_be_shown_to(workspace):
+@pytest.mark.parametrize("as_git_does", [False, True])
+def test_replacing_a_hidden_file_ends_the_sandbox_that_it_would_be_shown_to(workspace, as_git_does):
     (workspace.root / ".env").write_text("old")
     with attached(workspace, open_terminal(workspace)) as screen:
         screen.run("true")
+        if as_git_does:  # The new file may get the number of the old one.
+            (workspace.root / ".env").unlink()
         (workspace.root / "draft").write_text("new")
         (workspace.root / "draft").rename(workspace.root / ".env")
 

@@ -61,6 +61,20 @@ def test_a_hidden_file_that_appears_in_an_attached_folder_ends_a_members_termina
         assert admins.ending()["status"] == 3
 
 
+def test_a_hidden_file_that_its_owner_makes_in_a_workspace_ends_a_colleagues_terminal(server):
+    workspace = server.workspace(attached=False)
+    (owner, _), (colleague, _) = member_of(server, workspace), member_of(server, workspace)
+    server.api.put(f"{workspace.path}/owner", {"user": owner.id})
+    with (
+        attached(workspace, open_terminal(workspace, owner), owner) as owners,
+        attached(workspace, open_terminal(workspace, colleague), colleague) as colleagues,
+    ):
+        owners.run("echo secret > .env")
+
+        assert "'.env' is hidden" in colleagues.ending()["reason"]
+        owners.run("true")
+
+
 def test_a_scratch_terminal_has_no_workspace(workspace):
     with attached(workspace, open_terminal(workspace, scratch=True)) as screen:
         screen.socket.send(f"touch a && ! test -e /workspace -o -e {workspace.root}; exit\n".encode())

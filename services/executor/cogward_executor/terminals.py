@@ -42,8 +42,7 @@ async def _hidden(node: Node, place: Place) -> set[str]:
 class Session:
     def __init__(self, call: Call, scratch: bool, process: Process, covered: set[str] | None) -> None:
         assert call.caller.call
-        # Kept where its opener may not uncover paths: a member, in an attached folder.
-        self.covered = covered
+        self.covered = covered  # None for an admin, who may uncover any path.
         self.caller, self.place, self.process = call.caller, call.execution.place, process
         self.terminal = Terminal(call.caller.call, scratch, datetime.now(UTC))
         self.exit: TerminalExit | None = None
@@ -124,7 +123,7 @@ class Terminals:
                 raise RefusedError("busy", "too many terminals are open; close one first")
             job = Job(argv=_SHELL, env=_PROMPT, terminal=(new.rows, new.columns))
             place = call.execution.place
-            covered = await _hidden(self._node, place) if place.root and not call.caller.is_admin else None
+            covered = None if call.caller.is_admin else await _hidden(self._node, place)
             process = await self._node.part(Sandboxes).start(job, None if new.scratch else place)
             session = Session(call, new.scratch, process, covered)
             self.sessions[session.terminal.id] = session
@@ -167,7 +166,8 @@ async def write_terminal(node: Node, caller: Caller, typed: TerminalInput) -> No
     if typed.size:
         await session.process.resize(typed.size.rows, typed.size.columns)
     with suppress(TimeoutError):  # Like any terminal, it drops what a program will not take.
-        await asyncio.wait_for(session.process.write(typed.data), 10)
+        async with asyncio.timeout(10):
+            await session.process.write(typed.data)
     return Nothing()
 
 
@@ -190,10 +190,10 @@ async def _uncovered(node: Node, session: Session) -> str | None:
 async def _reason_to_end(node: Node, session: Session) -> str | None:
     if time.monotonic() - session.used > node.settings.sandboxes.terminal_idle:
         return "it was idle for too long"
-    if reason := await _uncovered(node, session):
-        return reason
+    if (uncovered := await _uncovered(node, session)) and session.place.root:
+        return uncovered
     try:
-        scope = TerminalScope(session.terminal.scratch)
+        scope = TerminalScope(session.terminal.scratch, uncovered)
         place = await node.bus.ask_once(proto.CHECK_TERMINAL, session.caller, scope)
     except RefusedError as error:
         return error.message if error.code in ("forbidden", "not_found") else None

@@ -16,4 +16,6 @@ async def check_terminal(node: Node, caller: Caller, scope: TerminalScope) -> Pl
     demoted = scope.scratch and await workspaces.role(node.db, caller.here, caller.person) != "admin"
     if workspace.access < Access.WORK or demoted:
         raise RefusedError("forbidden", "you may no longer have this terminal")
+    if scope.uncovered and workspace.access < Access.OWN:
+        raise RefusedError("forbidden", scope.uncovered)
     return workspace.place

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import UUID
@@ -13,6 +13,7 @@ from cachetools import TTLCache
 
 from cogward_boundaries.redaction import keep_secret
 from cogward_executor.folders import Roots
+from cogward_executor.sandbox.identity import Identity, identity
 from cogward_executor.sandbox.masks import survey
 from cogward_node.handlers import every, on_start
 from cogward_node.node import Node
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from cogward_executor.mcp_servers.session import Session
 
 _Key = tuple[str, UUID | None]
+_View = dict[str, Identity]  # The workspace's root, and each hidden path in it.
 _LONGEST_PAUSE = 60
 _WORTH_WAITING = 2
 
@@ -30,7 +32,8 @@ _WORTH_WAITING = 2
 @dataclass(eq=False)
 class _Entry:
     session: "Session"
-    view: object  # What its sandbox was set up to show and to hide.
+    place: Place | None
+    view: _View  # What its sandbox was set up to show and to hide.
     users: int = 0
     used: float = field(default_factory=time.monotonic)
 
@@ -41,13 +44,29 @@ class Sessions:
         self._entries: dict[_Key, _Entry] = {}
         self._failures: TTLCache[_Key, tuple[int, float]] = TTLCache(4096, 10 * _LONGEST_PAUSE)
 
-    def _view(self, name: str, place: Place | None) -> object:
+    def _view(self, name: str, place: Place | None) -> _View:
         """Masks are laid at the start, so a hidden file that has appeared since calls for a new sandbox."""
         if place is None or not self._node.settings.mcp.named[name].command:
-            return None
+            return {}
         folder = survey(self._node, place)
-        masks = {path: status.st_ino for path, status in folder.masks.items()}
-        return folder.root, folder.root.stat().st_ino, masks
+        return {str(folder.root): identity(folder.root.resolve())} | folder.identities
+
+    async def _is_exposed(self, name: str, entry: _Entry) -> bool:
+        """Whether the server can now open something hidden."""
+        if not entry.view or self._node.settings.sandbox == "subprocess":
+            return False
+        with suppress(RefusedError, OSError):
+            return not (await asyncio.to_thread(self._view, name, entry.place)).items() <= entry.view.items()
+        return True
+
+    async def _withhold_if_exposed(self, key: _Key, entry: _Entry) -> None:
+        if await self._is_exposed(key[0], entry):
+            self._retire(key, entry)
+            raise RefusedError(
+                "conflict",
+                f"a hidden file appeared while the MCP server {key[0]} was at work, so its answer is withheld; "
+                "the call may have taken effect",
+            ) from None
 
     async def _back_off(self, key: _Key) -> None:
         count, at = self._failures.get(key, (0, 0))
@@ -64,7 +83,7 @@ class Sessions:
         if entry:
             self._retire(key, entry)
         self._make_room()
-        entry = self._entries[key] = _Entry(sdk.Session(self._node, key[0], place), view)
+        entry = self._entries[key] = _Entry(sdk.Session(self._node, key[0], place), place, view)
         return entry
 
     def _make_room(self) -> None:
@@ -94,7 +113,12 @@ class Sessions:
         entry.users += 1
         sound = True
         try:
-            yield entry.session
+            try:
+                yield entry.session
+            except RefusedError:  # It may quote the server.
+                await self._withhold_if_exposed(key, entry)
+                raise
+            await self._withhold_if_exposed(key, entry)
         except (TimeoutError, asyncio.CancelledError):
             # It may be at work still, and only its end stops that.
             sound = False
@@ -108,10 +132,11 @@ class Sessions:
             if not (sound and entry.session.alive and self._entries.get(key) is entry):
                 self._retire(key, entry)
 
-    def close_idle(self) -> None:
+    async def close_idle(self) -> None:
         long_ago, deleted = time.monotonic() - self._node.settings.mcp.idle, self._node.part(Roots).deleted
         for key, entry in list(self._entries.items()):
-            if key[1] in deleted or (not entry.users and entry.used < long_ago):
+            unused = not entry.users and entry.used < long_ago
+            if key[1] in deleted or unused or await self._is_exposed(key[0], entry):
                 self._retire(key, entry)
 
 
@@ -124,4 +149,4 @@ async def keep_secrets(node: Node) -> None:
 
 @every(1)
 async def close_idle(node: Node) -> None:
-    node.part(Sessions).close_idle()
+    await node.part(Sessions).close_idle()

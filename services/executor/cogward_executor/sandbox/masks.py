@@ -6,13 +6,14 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from cogward_boundaries.hidden import hider
 from cogward_boundaries.paths import MOUNT
 from cogward_executor.folders import protected_within, root_of
+from cogward_executor.sandbox.identity import Identity, identity
 from cogward_node.node import Node
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
@@ -32,6 +33,7 @@ class Folder:
     # The folders above masks, deepest first. Renaming one would carry a masked file away from the
     # name that hides it, and the kernel renames nothing that is a mount point anywhere in a sandbox.
     pins: list[str]
+    identities: dict[str, Identity] = field(default_factory=dict)  # Of what each mask covers.
 
     @property
     def places(self) -> list[str]:
@@ -41,9 +43,9 @@ class Folder:
 
     def uncovered(self) -> bool:
         """Replacing a file from outside, as editors do when they save, takes its mask away."""
-        for path, then in self.masks.items():
+        for path, then in self.identities.items():
             with suppress(OSError):
-                if not os.path.samestat(then, (self.root / path).lstat()):
+                if then != identity(self.root / path):
                     return True
         return False
 
@@ -93,13 +95,13 @@ def _above(path: str) -> Iterator[str]:
 def survey(node: Node, place: Place) -> Folder:
     """It walks the workspace, so call it in a thread."""
     root = root_of(node, place)
-    found: dict[str, os.stat_result] = {}
+    found: dict[str, tuple[os.stat_result, Identity]] = {}
     for path in _hidden_entries(root, tuple(place.hidden), tuple(protected_within(node.settings, root))):
         real = Path(os.path.realpath(root / path))  # A link cannot be covered, but what it names can.
         with suppress(OSError):
             if real != root and real.is_relative_to(root) and not stat.S_ISLNK(real.lstat().st_mode):
-                found[str(real.relative_to(root))] = real.lstat()
-    masks = {path: status for path, status in found.items() if found.keys().isdisjoint(_above(path))}
+                found[str(real.relative_to(root))] = real.lstat(), identity(real)
+    masks = {path: status for path, (status, _) in found.items() if found.keys().isdisjoint(_above(path))}
     pins = sorted({folder for path in masks for folder in _above(path)}, key=len, reverse=True)
     if len(masks) + len(pins) > MAX_MASKS:
         raise RefusedError(
@@ -107,4 +109,4 @@ def survey(node: Node, place: Place) -> Folder:
             f"a sandbox covers at most {MAX_MASKS:,} hidden paths and this workspace has more; "
             "hide the folder that holds most of them",
         )
-    return Folder(root, place.root is not None, masks, pins)
+    return Folder(root, place.root is not None, masks, pins, {path: found[path][1] for path in masks})
