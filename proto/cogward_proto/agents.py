@@ -10,11 +10,12 @@ from cogward_proto.messages import Command, Event, Line, Message, Name, Named, N
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import CHANGING, CHANGING_SETUP, READING, Effect, Tool
 
+MAX_TOOL_GLOBS = limit("Globs that choose an agent's tools", 500, "globs", "400")
 MAX_AGENTS = limit("Agents in a workspace", 1000, "agents", "409")
 MAX_DEPTH = limit("Depth of delegation", 4, "levels", "the call is denied")
 
 ORCHESTRATOR = "orchestrator"
-ToolGlobs = Annotated[list[Line], Meta(max_length=500)]
+ToolGlobs = Annotated[list[Line], Meta(max_length=MAX_TOOL_GLOBS)]
 
 
 class Sampling(Command, frozen=True, kw_only=True, omit_defaults=True):

@@ -7,7 +7,7 @@ from uuid import UUID
 from msgspec import Meta
 
 from cogward_proto.decisions import Approver, Risk
-from cogward_proto.messages import Command, Message, Nothing
+from cogward_proto.messages import MAX_REMARK, Command, Message, Nothing
 from cogward_proto.run_events import Answer
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Json
@@ -41,7 +41,7 @@ class Approval(Message, frozen=True, kw_only=True):
 class Verdict(Command, frozen=True):
     allow: bool
     digest: str
-    note: Annotated[str, Meta(max_length=2000)] = ""
+    note: Annotated[str, Meta(max_length=MAX_REMARK)] = ""
 
 
 class AnswerApproval(Command, frozen=True):

@@ -8,9 +8,12 @@ from msgspec import Meta
 
 from cogward_proto.calls import Outcome
 from cogward_proto.decisions import Action, Risk
+from cogward_proto.limits import limit
 from cogward_proto.messages import Command, Event, Line, Message, Nothing
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Json
+
+MAX_CHECKPOINTS = limit("Checkpoints given to verify the live log", 20_000, "checkpoints", "400")
 
 AuditKind = Literal["call", "run", "change"]
 Hex32 = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$(?!\n)")]
@@ -105,7 +108,7 @@ class Verification(Message, frozen=True, kw_only=True):
 class Verify(Command, frozen=True):
     """Checkpoints kept elsewhere, to check besides the server's own copies."""
 
-    checkpoints: Annotated[list[Checkpoint], Meta(max_length=20_000)] = []
+    checkpoints: Annotated[list[Checkpoint], Meta(max_length=MAX_CHECKPOINTS)] = []
 
 
 class EraseAuditText(Command, frozen=True):

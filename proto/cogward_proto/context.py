@@ -12,13 +12,14 @@ from cogward_proto.messages import Command, Event, Line, Message, Nothing, Page,
 from cogward_proto.subjects import Endpoint, Service
 from cogward_proto.tools import CHANGING, CHANGING_SETUP, READING, Effect, Tool
 
+MAX_CONTEXTD_REPLY = limit("One answer of Contextverse's `contextd`", 32 * MIB, "bytes", "503")
 MAX_DOCUMENT = limit("A document", MIB, "characters", "400")
 MAX_INSTRUCTION = limit("An instruction in the library", 200_000, "characters", "413")
 MAX_DOCUMENT_PATH = limit("A document's path", 600, "bytes", "400")
 MAX_NOTE = limit("A note that an agent remembers", 8000, "characters", "the call is denied")
 MAX_READ = limit("Documents that one agent reads", 5000, "documents", "its runs fail, and say why")
 MAX_READ_SIZE = limit("Text that one agent reads", 32 * MIB, "bytes", "its runs fail, and say why")
-MAX_MATCHES = limit("Lines that a search of documents gives", 200, "lines", "cut, and marked `truncated`")
+MAX_FOUND_LINES = limit("Lines that a search of documents gives", 200, "lines", "cut, and marked `truncated`")
 
 LIBRARY = "instructions"
 StoreKind = Literal["postgres", "contextverse"]

@@ -8,10 +8,14 @@ from msgspec import Meta
 
 from cogward_proto.calls import Place
 from cogward_proto.limits import MIB, limit
-from cogward_proto.messages import Command, Message, Page
+from cogward_proto.messages import MAX_LABEL, MAX_REMARK, Command, Message, Page
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import READING, Effect, Tool
 
+MAX_LINKS = limit("Links that one path leads through", 40, "links", "the call fails")
+MAX_MATCH_WIDTH = limit("A line that `search_files` shows", 300, "bytes", "cut around the match")
+MAX_REPLACED = limit("Places that one `edit_file` changes", 100_000, "places", "the call fails")
+MAX_DIFF_LINES = limit("A file that a diff compares line by line", 500_000, "lines", "shown as replaced")
 MAX_PATH = limit("A path", 4096, "characters", "the call is denied")
 MAX_TEXT_FILE = limit("A file that is edited, compared or searched", 16 * MIB, "bytes", "refused or skipped")
 MAX_EDITOR_FILE = limit("A file opened as text by a person", 4 * MIB, "bytes", "download it instead")
@@ -50,9 +54,9 @@ class ListDirectory(Command, frozen=True):
 
 
 class SearchFiles(Command, frozen=True):
-    pattern: Annotated[str, Meta(max_length=2000)] = ""
+    pattern: Annotated[str, Meta(max_length=MAX_REMARK)] = ""
     path: str = "."
-    glob: Annotated[str, Meta(max_length=200)] = ""
+    glob: Annotated[str, Meta(max_length=MAX_LABEL)] = ""
 
 
 READ_FILE = Tool(

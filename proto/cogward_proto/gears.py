@@ -13,6 +13,11 @@ from cogward_proto.messages import Command, Event, Line, Message, Name, Named, N
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import CHANGING, CHANGING_SETUP, READING, Effect, Json, Tool
 
+MAX_GEAR_BODY = limit("A request that saves a gear", 48 * MIB, "bytes", "413")
+MAX_GEAR_DESCRIPTION = limit("A gear's description", 4000, "characters", "400")
+MAX_GEAR_TAGS = limit("Tags of a gear", 50, "tags", "400")
+MAX_GEAR_PREVIEW = limit("What a dry run shows of each file", 4000, "bytes", "cut")
+MAX_LISTED_GEARS = limit("Gears that `list_gears` shows", 100, "gears", "cut, with a note that says so")
 MAX_GEAR = limit("A gear's files together", 32 * MIB, "bytes", "413")
 MAX_GEAR_FILES = limit("Files in a gear", 500, "files", "400")
 MAX_GEAR_TIMEOUT = limit("A gear's timeout", 3600, "seconds", "400")
@@ -30,8 +35,8 @@ DEFAULT_TIMEOUT = 60
 Runtime = Literal["python", "node", "bash", "binary"]
 GearStatus = Literal["pending", "approved", "disabled"]
 Timeout = Annotated[float, Meta(gt=0, le=MAX_GEAR_TIMEOUT)]
-Description = Annotated[str, Meta(pattern=r"^[^\x00]*$", min_length=1, max_length=4000)]
-Tags = Annotated[list[Line], Meta(max_length=50)]
+Description = Annotated[str, Meta(pattern=r"^[^\x00]*$", min_length=1, max_length=MAX_GEAR_DESCRIPTION)]
+Tags = Annotated[list[Line], Meta(max_length=MAX_GEAR_TAGS)]
 VersionNumber = Annotated[int, Meta(ge=1, le=MAX_GEAR_VERSIONS)]
 InputFiles = Annotated[list[str], Meta(max_length=MAX_GEAR_INPUTS)]
 

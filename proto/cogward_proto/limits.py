@@ -35,6 +35,14 @@ MAX_JSON_VALUES = limit(
     "as when it is too long",
 )
 MAX_PAGE = limit("Items in one page of a list", 1000, "items", "400; follow `next`")
+MAX_LONG_PAGE = limit(
+    "Items in one page of a thread's runs, gear runs, replays or firings", 100, "items", "400"
+)
+MAX_UNSENT = limit(
+    "Live text that waits for a slow WebSocket client", 2048, "pieces", "dropped; the entry has all"
+)
+MAX_STALL = limit("Time for which a WebSocket waits for a client that does not read", 30, "seconds", "closed")
+MAX_PARCELS = limit("Large messages that one service holds for others", 512 * MIB, "bytes", "429")
 MAX_MESSAGE = limit("One message between services", 96 * MIB, "bytes", "413")
 MAX_REQUESTS = limit("Requests under way at one endpoint of one process", 4096, "requests", "429")
 MAX_YAML = limit(

@@ -9,9 +9,13 @@ from cogward_proto.messages import Command, Event, Line, Message, Named, Nothing
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Json
 
+MAX_MCP_NAME = limit("An MCP tool's name", 256, "characters", "the tool is left out")
+MAX_MCP_DESCRIPTION = limit("An MCP tool's description, as a model gets it", 4000, "characters", "cut")
 MAX_MCP_TOOLS = limit("Tools of one MCP server", 1000, "tools", "the server is not used")
 MAX_MCP_LISTING = limit("Tool definitions of one MCP server", 4 * MIB, "bytes", "the server is not used")
-MAX_MCP_MESSAGE = limit("One message from a stdio MCP server", 32 * MIB, "bytes", "the server is stopped")
+MAX_MCP_MESSAGE = limit(
+    "One message from an MCP server", 32 * MIB, "bytes", "the call fails, and the session ends"
+)
 
 EVERY_SERVER = "*"
 

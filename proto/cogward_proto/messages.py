@@ -8,11 +8,21 @@ from uuid import UUID
 
 from msgspec import UNSET, Meta, Struct, json, structs
 
+from cogward_proto.limits import limit
+
+MAX_NAME = limit("The name of a workspace, agent, gear or the like", 56, "characters", "400")
+MAX_LABEL = limit("A model's name, a search's glob, a cursor, or a filter by name", 200, "characters", "400")
+MAX_LINE = limit("Any other field of one line", 500, "characters", "400")
+MAX_REMARK = limit(
+    "An approver's note, a rule's reason, a callback URL or a search's regex", 2000, "characters", "400"
+)
+MAX_PROSE = limit("An agent's role or a trigger's message", 200_000, "characters", "400")
+
 T = TypeVar("T")
 
-Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$(?!\n)", max_length=56)]
-Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*$(?!\n)", max_length=500)]
-Prose = Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=200_000)]
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$(?!\n)", max_length=MAX_NAME)]
+Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*$(?!\n)", max_length=MAX_LINE)]
+Prose = Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=MAX_PROSE)]
 _IN_WORDS = {
     f"Expected `str` matching regex {get_args(kind)[1].pattern!r}": words
     for kind, words in (

@@ -6,17 +6,19 @@ from uuid import UUID
 from msgspec import UNSET, Meta, UnsetType
 
 from cogward_proto.limits import MIB, limit
-from cogward_proto.messages import Command, Event, Line, Message, Name, Named, Nothing, Page
+from cogward_proto.messages import MAX_LABEL, Command, Event, Line, Message, Name, Named, Nothing, Page
 from cogward_proto.subjects import Endpoint, Topic
 
+MAX_API_KEY = limit("A provider's key", 8192, "characters", "400")
+MAX_REPLY_BLOCKS = limit("Content blocks in one reply from Anthropic", 4096, "blocks", "the step fails")
 MAX_MODELS = limit("Models in the catalog, and providers", 1000, "of each", "409")
 MAX_REPLY = limit("Text, arguments and reasoning of one model reply", 4 * MIB, "characters", "the step fails")
 MAX_REPLY_EVENT = limit("One event in a model's stream", 32 * MIB, "bytes", "the step fails")
 MAX_RETRY_WAIT = limit("A pause that a model server asks for", 120, "seconds", "the step fails")
 
 ProviderKind = Literal["ollama", "openai-compatible", "anthropic"]
-ModelName = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]+$(?!\n)", max_length=200)]
-ApiKey = Annotated[str, Meta(max_length=8192)]
+ModelName = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]+$(?!\n)", max_length=MAX_LABEL)]
+ApiKey = Annotated[str, Meta(max_length=MAX_API_KEY)]
 Patience = Annotated[float, Meta(gt=0, le=86_400)]
 Retries = Annotated[int, Meta(ge=0, le=10)]
 Tokens = Annotated[int, Meta(ge=1, le=100_000_000)]

@@ -10,11 +10,12 @@ from cogward_proto.callers import Role
 from cogward_proto.limits import limit
 from cogward_proto.messages import Command, Event, Line, Message, Name
 
+MAX_USER_NAME = limit("A user's name", 254, "characters", "400")
 MAX_PASSWORD = limit("A password", 1024, "characters", "400")
 MIN_PASSWORD = 10
 MAX_TEAMS_AT_ONCE = limit("Teams named when a user is made", 1000, "teams", "400")
 
-UserName = Annotated[str, Meta(pattern=r"^\w[\w.@+'-]*$(?!\n)", max_length=254)]
+UserName = Annotated[str, Meta(pattern=r"^\w[\w.@+'-]*$(?!\n)", max_length=MAX_USER_NAME)]
 Password = Annotated[str, Meta(min_length=MIN_PASSWORD, max_length=MAX_PASSWORD)]
 
 

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from cogward_proto.decisions import Action, Approver, Risk
 from cogward_proto.limits import MIB, limit
-from cogward_proto.messages import Command, Event, Line, Message, Text
+from cogward_proto.messages import MAX_REMARK, Command, Event, Line, Message, Text
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Effect
 
@@ -49,7 +49,7 @@ class PolicyRule(Command, frozen=True, kw_only=True, omit_defaults=True):
     action: Action
     risk: Risk | None = None
     approvers: Approver | list[Approver] | None = None
-    reason: Annotated[str, Meta(max_length=2000)] = ""
+    reason: Annotated[str, Meta(max_length=MAX_REMARK)] = ""
 
 
 class PolicyFile(Command, frozen=True, kw_only=True):

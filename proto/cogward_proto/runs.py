@@ -13,6 +13,7 @@ from cogward_proto.run_events import Ending, RunKind
 from cogward_proto.subjects import Endpoint, Topic
 from cogward_proto.tools import Json
 
+MAX_IDEMPOTENCY_KEY = limit("A run's `Idempotency-Key`", 255, "characters", "400")
 MAX_INPUT = limit("A message to an agent", 2 * MIB, "characters", "400")
 MAX_WAIT = limit("`?wait=` on a run", 3600, "seconds", "400")
 MAX_QUEUED = limit("Queued runs in one workspace", 1000, "runs", "429")

@@ -7,7 +7,18 @@ from uuid import UUID
 from msgspec import UNSET, Meta, UnsetType
 
 from cogward_proto.limits import MIB, limit
-from cogward_proto.messages import Command, Event, Line, Message, Name, Named, Nothing, Page, Prose
+from cogward_proto.messages import (
+    MAX_REMARK,
+    Command,
+    Event,
+    Line,
+    Message,
+    Name,
+    Named,
+    Nothing,
+    Page,
+    Prose,
+)
 from cogward_proto.runs import Run, RunRef, Status
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Json
@@ -19,7 +30,7 @@ MAX_CALLBACK_TRIES = limit("Tries to deliver one callback", 150, "tries", "given
 
 TriggerKind = Literal["schedule", "webhook"]
 Task = Annotated[Prose, Meta(min_length=1)]
-CallbackUrl = Annotated[str, Meta(max_length=2000)]
+CallbackUrl = Annotated[str, Meta(max_length=MAX_REMARK)]
 HookRate = Annotated[int, Meta(ge=1, le=MAX_HOOK_RATE)]
 
 

@@ -13,6 +13,7 @@ from cogward_proto.tools import Effect, Tool
 
 MAX_SAVED_FILE = limit("A file saved for undo", 16 * MIB, "bytes", "its change cannot be undone")
 MAX_SAVED = limit("Copies saved for undo before one call", 256 * MIB, "bytes", "the rest cannot be undone")
+MAX_UNDO_DIFFS = limit("Diffs in the plan of one undo", 4 * MIB, "characters", "later files have none")
 MAX_WATCHED = limit("Files watched for undo around a command", 50_000, "files", "it cannot be undone")
 MAX_UNDO_STORE = limit("Copies saved for undo on one executor", 2048 * MIB, "bytes", "the oldest are dropped")
 UNDO_DAYS = limit("Age of copies saved for undo", 14, "days", "they are dropped")

@@ -11,6 +11,7 @@ from cogward_proto.messages import Command, Event, Line, Message, Named, Nothing
 from cogward_proto.subjects import Endpoint
 from cogward_proto.tools import Effect, Tool
 
+MAX_HITS = limit("Results of one web search", 8, "results", "the rest are left out")
 MAX_QUERY = limit("A web search's query", 256, "characters", "the call is denied")
 MAX_TREE_SEARCHES = limit("Web searches in a run tree", 3, "searches", "the call fails, unsent")
 MAX_DAILY_SEARCHES = limit("Web searches by an agent in 24 hours", 40, "searches", "the call fails, unsent")

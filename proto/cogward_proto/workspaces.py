@@ -18,10 +18,11 @@ DEFAULT_HIDDEN = (
     ".docker", ".config/gcloud", ".config/gh", ".netrc", ".npmrc", ".pypirc", ".pgpass",
     ".git-credentials", ".vault-token", ".cogward",
 )  # fmt: skip
+MAX_ROOT = limit("The path of an attached folder", 4096, "characters", "400")
 MAX_HIDDEN = limit("Hidden-path patterns in a workspace", 500, "patterns", "400")
 
 Hidden = Annotated[list[Line], Meta(max_length=MAX_HIDDEN)]
-Root = Annotated[str, Meta(pattern=r"^/[^\x00]*$", max_length=4096)]
+Root = Annotated[str, Meta(pattern=r"^/[^\x00]*$", max_length=MAX_ROOT)]
 
 
 class Access(IntEnum):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from cogward_proto.context import MAX_CONTEXTD_REPLY
 from harness.api import eventually, unique
 from harness.memory import bind, branches, save, sent
 from harness.model import call
@@ -138,3 +139,15 @@ def test_a_run_never_goes_on_without_its_memory(contextverse, model, part, advic
     assert advice in status["problem"]
     assert run["status"] == "failed" and "context store" in run["error"]
     assert not model.requests(prompt)
+
+
+def test_a_contextd_that_never_stops_writing_is_stopped(contextverse):
+    working = contextverse.program.read_text()
+    contextverse.program.write_text("#!/bin/sh\nexec yes\n")
+    try:
+        refusal = contextverse.api.get("/context/search", query="anything", expect=503)
+    finally:
+        contextverse.program.write_text(working)
+
+    assert f"more than {MAX_CONTEXTD_REPLY:,} bytes" in refusal["detail"]
+    assert contextverse.api.get("/context/search", query="anything")["items"] == []

@@ -11,6 +11,7 @@ from cogward_proto import calls
 from cogward_proto.callers import SYSTEM
 from cogward_proto.calls import Execution, Keys, Place, Preview
 from cogward_proto.errors import RefusedError
+from cogward_proto.limits import MAX_MESSAGE, MAX_PARCELS
 from cogward_proto.messages import Nothing, new_id
 from cogward_proto.runs import LIVE, RUN_SETTLED, Live, RunRef
 from cogward_proto.subjects import SERVICES
@@ -58,6 +59,20 @@ async def test_only_the_runner_can_ask_for_a_tool_to_run(login):
 
     answers = await asyncio.gather(*map(may_ask, SERVICES))
     assert [service for service, allowed in zip(SERVICES, answers, strict=True) if allowed] == ["runner"]
+
+
+@pytest.mark.slow
+async def test_large_messages_are_bounded_each_and_together(login):
+    bus = await login("runner")
+
+    async def refusal(size):
+        with pytest.raises(RefusedError) as refused:
+            await bus.ask_once(calls.COLLECT["executor"], SYSTEM, Keys(["a" * size]), "nobody")
+        return refused.value.code
+
+    assert await refusal(MAX_MESSAGE) == "too_large"
+    assert "busy" in [await refusal(MAX_MESSAGE - 1000) for _ in range(MAX_PARCELS // MAX_MESSAGE + 2)]
+    assert await refusal(1000) == "unavailable"
 
 
 def execution(workspace, **fields):

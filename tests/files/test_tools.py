@@ -1,6 +1,11 @@
 import base64
 import os
+import re
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cogward_executor.files.writing import _split_any_line_ends
 from harness.gears import results_of
 from harness.model import call
 
@@ -148,3 +153,10 @@ def test_a_name_that_is_not_utf8_is_listed_and_opens(workspace, fill, results):
     assert listed == "caf\\xe9/\né"
     assert (found, searched) == ("found", r"caf\xe9/\xff:1: found")
     assert "No such file" in respelt
+
+
+@given(st.text("a\r\n", max_size=30), st.text("a\n", min_size=1, max_size=4))
+def test_a_split_takes_line_ends_of_either_style_and_keeps_all_other_bytes(text, old):
+    expected = re.split(old.replace("\n", "\r?\n").encode(), text.encode())
+
+    assert _split_any_line_ends(text.encode(), old.encode()) == expected

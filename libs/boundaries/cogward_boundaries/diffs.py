@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from cogward_proto.calls import MAX_OUTPUT
-from cogward_proto.files import ABSENT
+from cogward_proto.files import ABSENT, MAX_DIFF_LINES
 
 _MOST_STEPS = 10_000_000  # Of matching. What is left after these is shown as replaced.
 
@@ -73,6 +73,17 @@ def hunks(old: list[str], new: list[str], context: int = 3) -> Iterator[str]:
                 yield from (f"+{line}" for line in new[new_low:new_high])
 
 
+def as_replaced(old: bytes, new: bytes) -> str | None:
+    """What stands for the hunks of a file with too many lines to compare, each of which would be an object."""
+    counts = old.count(b"\n"), new.count(b"\n")
+    if max(counts) <= MAX_DIFF_LINES:
+        return None
+    return "".join(
+        f"{sign}[{count:,} lines, too many to compare; SHA-256 {version_of(data)}]\n"
+        for sign, count, data in zip("-+", counts, (old, new), strict=True)
+    )
+
+
 def _lines(data: bytes | None) -> list[str]:
     return [line.decode(errors="backslashreplace") for line in io.BytesIO(data or b"")]
 
@@ -84,6 +95,8 @@ def diff(path: str, old: bytes | None, new: bytes | None) -> str:
         return head
     if is_binary(old or b"") or is_binary(new or b""):
         return f"{head}Binary file: {len(old or b''):,} bytes become {len(new or b''):,} bytes\n"
+    if replaced := as_replaced(old or b"", new or b""):
+        return head + replaced
     lines = hunks(_lines(old), _lines(new))
     text = "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines

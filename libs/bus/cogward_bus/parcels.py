@@ -8,12 +8,11 @@ from nats.aio.msg import Msg
 
 from cogward_bus.replies import Replies
 from cogward_proto.errors import RefusedError
-from cogward_proto.limits import KIB, MAX_MESSAGE, MIB
+from cogward_proto.limits import KIB, MAX_MESSAGE, MAX_PARCELS, MIB
 
 _CHUNK = 512 * KIB  # Well below the server's 1 MiB, which headers count towards.
 _REFERENCE = b"\xc1"  # No MessagePack value starts with this byte.
 _KEEP_SECONDS = 30
-_MOST_HELD = 512 * MIB
 
 
 class Parcels:
@@ -31,7 +30,7 @@ class Parcels:
             return body
         if len(body) > MAX_MESSAGE:
             raise RefusedError("too_large", f"this is larger than {MAX_MESSAGE // MIB} MiB; send less")
-        if sum(map(len, self._held.values())) > _MOST_HELD:
+        if sum(map(len, self._held.values())) > MAX_PARCELS:
             raise RefusedError("busy", "too many large messages are under way; try again shortly")
         subject = f"{self._prefix}.{secrets.token_hex(16)}"
         self._held[subject] = body

@@ -22,6 +22,7 @@ T = TypeVar("T")
 Where = tuple[str | int, ...]
 
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_TOO_DEEP = f"this is nested more than {MAX_NESTING} deep"
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
 _CURLY = re.compile("[“”„‘’«][^“”‘’«»]*[“”‘’»]")
@@ -197,7 +198,7 @@ def _measure(source: str | bytes, name: str) -> None:
             anchor, values_before, size_before = opened.pop()
             anchors[anchor] = (values - values_before, size - size_before)
         if len(opened) > MAX_NESTING:
-            fault = f"this is nested more than {MAX_NESTING} deep"
+            fault = _TOO_DEEP
         elif values > MAX_YAML_VALUES or size > MAX_YAML:
             most = f"{MAX_YAML // MIB} MiB" if size > MAX_YAML else f"{MAX_YAML_VALUES:,} keys and values"
             fault = f"with any aliases written out, this has more than {most}"
@@ -214,6 +215,8 @@ def _compose(source: str | bytes, name: str) -> yaml.Node | None:
         roots = [root for root in yaml.compose_all(source, yaml.CSafeLoader) if root.tag != _NULL]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may meet its own bound first.
+            raise RefusedError("invalid", f"{name}:{line}: {_TOO_DEEP}") from None
         raise RefusedError(
             "invalid", f"{name}:{line}: not valid YAML: {error.problem}; {_likely_cause(source, line)}"
         ) from None

@@ -1,6 +1,7 @@
 """What a store of documents does, and the default one. Who may do what is decided before a store is asked."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import Protocol
 
 from cogward_log.database import Db, many
@@ -95,7 +96,10 @@ class PostgresStore:
             while len(found) < limit and (rows := await db.fetch(page, place, after, _BATCH)):
                 after = rows[-1]["path"]
                 for row in rows:
-                    found |= dict.fromkeys(_matches(context.document_of(*row), query.lower()))
+                    if len(found) < limit:
+                        found |= dict.fromkeys(
+                            islice(_matches(context.document_of(*row), query.lower()), limit)
+                        )
         return list(found)[:limit]
 
     async def put(self, tx: Transaction, path: str, text: str, current: int) -> int:

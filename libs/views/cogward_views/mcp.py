@@ -11,15 +11,13 @@ from cogward_boundaries.mcp_tools import alias, path_arguments
 from cogward_log.database import Db
 from cogward_proto.agents import Agent
 from cogward_proto.errors import RefusedError, did_you_mean
-from cogward_proto.mcp import McpDefinition, McpGrant, McpListing, McpServer, McpTool
+from cogward_proto.mcp import MAX_MCP_DESCRIPTION, McpDefinition, McpGrant, McpListing, McpServer, McpTool
 from cogward_proto.messages import digest_of
 from cogward_proto.tools import Effect, Tool
 from cogward_settings.mcp import McpServerSettings
 from cogward_settings.settings import Settings
 from cogward_views.definitions import Definitions
 from cogward_views.toolsets import tool_source
-
-_LONGEST_DESCRIPTION = 4000
 
 
 def configured(settings: Settings, name: str) -> McpServerSettings:
@@ -110,7 +108,7 @@ async def _tools_of(definitions: Definitions, name: str) -> list[Tool[Any]]:
     return [
         Tool(
             name=alias(name, tool.name),
-            description=tool.description[:_LONGEST_DESCRIPTION],
+            description=tool.description[:MAX_MCP_DESCRIPTION],
             owner="executor",
             effects=_effects(found),
             arguments=dict,

@@ -13,7 +13,7 @@ from cogward_proto import context as proto
 from cogward_proto.callers import Caller
 from cogward_proto.context import (
     LIBRARY,
-    MAX_MATCHES,
+    MAX_FOUND_LINES,
     CompareVersions,
     Document,
     DocumentDiff,
@@ -94,9 +94,9 @@ def _excerpt(match: DocumentMatch, query: str) -> DocumentMatch:
 async def search(node: Node, query: str, places: Collection[str]) -> DocumentMatches:
     if not (query := query.strip()) or "\x00" in query:
         raise RefusedError("invalid", "give a word or a phrase to search for")
-    found = await node.part(store_of).search(node.db, query, places, MAX_MATCHES + 1)
+    found = await node.part(store_of).search(node.db, query, places, MAX_FOUND_LINES + 1)
     return DocumentMatches(
-        [_excerpt(match, query) for match in found[:MAX_MATCHES]], len(found) > MAX_MATCHES
+        [_excerpt(match, query) for match in found[:MAX_FOUND_LINES]], len(found) > MAX_FOUND_LINES
     )
 
 

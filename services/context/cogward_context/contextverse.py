@@ -14,6 +14,7 @@ from cachetools import LRUCache
 from cogward_log.database import Db
 from cogward_log.transactions import Transaction
 from cogward_proto.context import (
+    MAX_CONTEXTD_REPLY,
     MAX_READ_SIZE,
     Document,
     DocumentErased,
@@ -61,6 +62,15 @@ class _Found(Message, frozen=True):
     truncated: bool
 
 
+async def _all_of(stream: asyncio.StreamReader | None) -> bytes:
+    assert stream
+    try:
+        await stream.readexactly(MAX_CONTEXTD_REPLY + 1)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial
+    raise _down(f"contextd wrote more than {MAX_CONTEXTD_REPLY:,} bytes")
+
+
 def _down(why: str) -> RefusedError:
     return RefusedError("unavailable", f"the context store (Contextverse) is not working: {why}")
 
@@ -100,7 +110,9 @@ class ContextverseStore:
                     f"cannot start {settings.contextd} ({error.strerror}); see context.contextd"
                 ) from None
             try:
-                out, errors = await asyncio.wait_for(process.communicate(), settings.timeout)
+                async with asyncio.timeout(settings.timeout):
+                    out, errors = await asyncio.gather(_all_of(process.stdout), _all_of(process.stderr))
+                    await process.wait()
             except TimeoutError:
                 raise _down(f"contextd did not answer in {settings.timeout:g} s") from None
             finally:

@@ -12,11 +12,10 @@ from yarl import URL
 from cogward_boundaries.redaction import keep_secret
 from cogward_proto.errors import RefusedError
 from cogward_proto.tools import Json
-from cogward_proto.web import EngineName
+from cogward_proto.web import MAX_HITS, EngineName
 from cogward_settings.search import EngineSettings
 from cogward_settings.settings import Settings
 
-MOST_HITS = 8
 _TAG = re.compile(r"</?(strong|b|em)>")
 
 
@@ -79,7 +78,7 @@ _KINDS: dict[EngineName, _Kind] = {
     "brave": _Kind(
         "https://api.search.brave.com/res/v1/web/search",
         lambda reply: _listed(reply.get("web"), "description"),
-        {"count": str(MOST_HITS)},
+        {"count": str(MAX_HITS)},
         "X-Subscription-Token",
     ),
     "searxng": _Kind(None, lambda reply: _listed(reply, "content"), {"format": "json"}),
@@ -98,7 +97,7 @@ class Engine:
 
     def hits(self, reply: Json) -> list[Hit]:
         found = (hit for hit in _KINDS[self.name].read(reply) if hit.url or hit.snippet)
-        return [hit for _, hit in zip(range(MOST_HITS), found, strict=False)]
+        return [hit for _, hit in zip(range(MAX_HITS), found, strict=False)]
 
 
 def _url(name: EngineName, written: str | None) -> URL:

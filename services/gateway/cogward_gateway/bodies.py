@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from litestar.exceptions import HTTPException
-
 from cogward_boundaries.bulk import TOO_MANY_VALUES, has_too_many_values
 from cogward_node.node import Node
 from cogward_proto.errors import RefusedError
@@ -23,7 +21,7 @@ class Bodies:
     def __init__(self, _: Node) -> None:
         self._held = 0
 
-    async def read(self, chunks: AsyncIterator[bytes], most: int | None) -> bytes:
+    async def read(self, chunks: AsyncIterator[bytes]) -> bytes:
         parts: list[bytes] = []
         size = counted = 0
 
@@ -33,7 +31,7 @@ class Bodies:
         request = asyncio.current_task()
         assert request
         request.add_done_callback(release)
-        while (chunk := await _next(chunks, most)) is not None:
+        while (chunk := await _next(chunks)) is not None:
             parts.append(chunk)
             size += len(chunk)
             if size > SMALL_BODY:
@@ -43,13 +41,9 @@ class Bodies:
         return b"".join(parts)
 
 
-async def _next(chunks: AsyncIterator[bytes], most: int | None) -> bytes | None:
+async def _next(chunks: AsyncIterator[bytes]) -> bytes | None:
     try:
         async with asyncio.timeout(MAX_BODY_PAUSE):
             return await anext(chunks, None)
     except TimeoutError:
         raise RefusedError("invalid", f"the request's body stopped for {MAX_BODY_PAUSE} s") from None
-    except HTTPException as error:
-        if error.status_code == 413:
-            raise RefusedError("too_large", f"this request's body has at most {most:,} bytes") from None
-        raise RefusedError("invalid", "the client left before its request was whole") from None

@@ -4,7 +4,7 @@ import hashlib
 
 import msgspec
 
-from cogward_boundaries.diffs import hunks
+from cogward_boundaries.diffs import as_replaced, hunks
 from cogward_proto.gears import GearCode, GearFile, GearReview, GearVersion, ShownFile
 
 
@@ -41,14 +41,14 @@ def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _change(path: str, old: str, new: str) -> list[str]:
-    changes = (line.removesuffix("\n") for line in hunks(_lines(old), _lines(new)))
-    return [f"--- a/{path}", f"+++ b/{path}", *changes]
+def _change(path: str, old: str, new: str) -> str:
+    changes = as_replaced(old.encode(), new.encode()) or "".join(
+        line.removesuffix("\n") + "\n" for line in hunks(_lines(old), _lines(new))
+    )
+    return f"--- a/{path}\n+++ b/{path}\n{changes}"
 
 
 def diff_of(old: GearCode | None, new: GearCode) -> str:
     before, after = _texts(old), _texts(new)
     changed = [path for path in sorted(before | after) if before.get(path) != after.get(path)]
-    return "".join(
-        f"{line}\n" for path in changed for line in _change(path, before.get(path, ""), after.get(path, ""))
-    )
+    return "".join(_change(path, before.get(path, ""), after.get(path, "")) for path in changed)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, TypeVar
 
 from litestar import Request, WebSocket
 from litestar.connection import ASGIConnection
+from litestar.exceptions.http_exceptions import InternalServerException, RequestEntityTooLarge
 from litestar.params import QueryParameter
 from litestar.types import Empty
 
@@ -11,7 +12,9 @@ from cogward_gateway.bodies import Bodies, check_json
 from cogward_log.database import Pool
 from cogward_node.node import Node
 from cogward_proto.callers import Caller
+from cogward_proto.errors import RefusedError
 from cogward_proto.limits import MAX_PAGE, SMALL_BODY
+from cogward_proto.messages import MAX_LABEL
 from cogward_proto.subjects import Endpoint
 
 Q = TypeVar("Q")
@@ -19,7 +22,7 @@ R = TypeVar("R")
 
 Connection = ASGIConnection[Any, Any, Any, Any]
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
-Cursor = Annotated[str | None, QueryParameter(max_length=200, pattern=r"^[^\x00]*$")]
+Cursor = Annotated[str | None, QueryParameter(max_length=MAX_LABEL, pattern=r"^[^\x00]*$")]
 After = Annotated[int, QueryParameter(ge=0, le=2**62)]
 
 
@@ -51,10 +54,15 @@ class ApiRequest(Request[Any, Any, Any], _Signed):
     __slots__ = ()
 
     async def body(self) -> bytes:
-        if self._body is Empty and not 0 <= (self.content_length or -1) <= SMALL_BODY:
+        try:
+            if self._body is Empty and not 0 <= (self.content_length or -1) <= SMALL_BODY:
+                self._body = await self.node.part(Bodies).read(self.stream())
+            return await super().body()
+        except RequestEntityTooLarge:
             most = self.route_handler.resolve_request_max_body_size()
-            self._body = await self.node.part(Bodies).read(self.stream(), most)
-        return await super().body()
+            raise RefusedError("too_large", f"this request's body has at most {most:,} bytes") from None
+        except InternalServerException:
+            raise RefusedError("invalid", "the client left before its request was whole") from None
 
     async def json(self) -> Any:
         check_json(await self.body())

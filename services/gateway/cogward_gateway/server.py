@@ -5,11 +5,12 @@ import socket
 import uvicorn
 
 from cogward_gateway.app import make_app
+from cogward_gateway.heads import BoundedHeads
 from cogward_gateway.origins import SameOrigin
 from cogward_node.handlers import on_start
 from cogward_node.node import Node
 from cogward_proto.errors import RefusedError
-from cogward_proto.limits import MIB
+from cogward_proto.limits import MAX_FRAME
 
 
 @on_start(order=100)
@@ -28,9 +29,9 @@ async def serve_http(node: Node) -> None:
         SameOrigin(make_app(node), node.settings),
         interface="asgi3",
         lifespan="off",
-        http="httptools",
+        http=BoundedHeads,
         ws="websockets-sansio",
-        ws_max_size=MIB,
+        ws_max_size=MAX_FRAME,
         ws_per_message_deflate=False,
         log_config=None,
         access_log=False,

@@ -9,23 +9,23 @@ from uuid import UUID
 
 import nats.errors
 
+from cogward_boundaries.redaction import redact
 from cogward_log import records
 from cogward_node.node import Node
 from cogward_proto.catalog import tag_of
-from cogward_proto.limits import MAX_PAGE
+from cogward_proto.limits import MAX_PAGE, MAX_UNSENT
 from cogward_proto.run_events import RunEvent
 from cogward_proto.runs import LIVE, RUN_WATCHED, WATCH_RENEWAL, Live, Watching
 from cogward_proto.timeline import ChangeFrame, EndFrame, EntryFrame, Frame, TextFrame
 from cogward_views import timeline
 
-_MOST_WAITING = 2048  # Past this, a slow watcher loses live text, which the next entry holds anyway.
 _ENDINGS = ("succeeded", "failed", "cancelled")
 
 
 class _RunWatch:
     def __init__(self, node: Node, tree: UUID, after: int) -> None:
         self._node, self._tree, self._after = node, tree, after
-        self.news: deque[Live] = deque(maxlen=_MOST_WAITING)
+        self.news: deque[Live] = deque(maxlen=MAX_UNSENT)
         self.arrived = asyncio.Event()
         self.ended = False
         self._replied: dict[UUID, int] = {}  # Each run's last step whose whole reply was sent.
@@ -55,6 +55,8 @@ class _RunWatch:
             if not in_order or news.step <= self._replied.get(run, 0):
                 return []
             self._sent[run] = (news.step, news.offset + len(text))
+        else:
+            text = redact(text)  # An executor does not know the admin token.
         return [
             TextFrame(
                 self._tree, run, news.channel, text, reset=news.channel == "tokens" and news.offset == 0

@@ -16,12 +16,11 @@ from cogward_executor.folders import Roots
 from cogward_node.node import Node
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
-from cogward_proto.files import FileKind
+from cogward_proto.files import MAX_LINKS, FileKind
 
 OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _OPEN_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _KINDS: dict[int, FileKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
-_MOST_LINKS = 40
 _LEADS_OUT = "the path is a link that leads out of the workspace"
 
 
@@ -88,7 +87,7 @@ class Disk:
                 done = posixpath.dirname(done) or "."
             elif (target := self._link_at(step := self.checked(joined(done, name)))) is None:
                 done = step
-            elif (links := links + 1) > _MOST_LINKS:
+            elif (links := links + 1) > MAX_LINKS:
                 raise RefusedError("conflict", "the path is a loop of links")
             elif target.startswith("/"):
                 done, left = ".", self._from_root(target).split("/") + left

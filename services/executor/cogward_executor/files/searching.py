@@ -17,9 +17,7 @@ from cogward_executor.disk.calls import tool_handler
 from cogward_executor.disk.walking import GENERATED, Found, walk_from
 from cogward_node.calls import Call, runs
 from cogward_proto.errors import RefusedError
-from cogward_proto.files import MAX_MATCHES, MAX_TEXT_FILE, SEARCH_FILES, SearchFiles
-
-_WIDTH = 300
+from cogward_proto.files import MAX_MATCH_WIDTH, MAX_MATCHES, MAX_TEXT_FILE, SEARCH_FILES, SearchFiles
 
 
 def _compiled(pattern: str) -> Any:
@@ -41,8 +39,8 @@ def _matching_lines(regex: Any, data: bytes) -> Iterator[tuple[int, str]]:
             return
         end = found if (found := data.find(b"\n", match.start())) >= 0 else len(data)
         number += data.count(b"\n", at, start)
-        shown = start if end - start <= _WIDTH else max(start, match.start() - _WIDTH // 3)
-        yield number, data[shown : min(end, shown + _WIDTH)].decode(errors="replace")
+        shown = start if end - start <= MAX_MATCH_WIDTH else max(start, match.start() - MAX_MATCH_WIDTH // 3)
+        yield number, data[shown : min(end, shown + MAX_MATCH_WIDTH)].decode(errors="replace")
         at, number = end + 1, number + 1
 
 

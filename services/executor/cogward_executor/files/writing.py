@@ -5,17 +5,22 @@ import hashlib
 import os
 import re
 
-import re2
-
 from cogward_boundaries.diffs import diff, is_binary, version_of
-from cogward_boundaries.patterns import compiled
 from cogward_executor.disk.access import Disk
 from cogward_executor.disk.calls import preview_handler, tool_handler
 from cogward_executor.undo.recording import changing
 from cogward_node.calls import Call, previews, runs
 from cogward_proto.calls import Preview
 from cogward_proto.errors import RefusedError
-from cogward_proto.files import ABSENT, EDIT_FILE, MAX_TEXT_FILE, WRITE_FILE, EditFile, WriteFile
+from cogward_proto.files import (
+    ABSENT,
+    EDIT_FILE,
+    MAX_REPLACED,
+    MAX_TEXT_FILE,
+    WRITE_FILE,
+    EditFile,
+    WriteFile,
+)
 
 
 def replaceable_version(disk: Disk, path: str) -> str:
@@ -75,13 +80,17 @@ def _edited(data: bytes, edit: EditFile) -> tuple[bytes, int]:
         raise RefusedError("invalid", f"{edit.path} is not UTF-8 text: it is binary or UTF-16")
     old, new = edit.old_text.encode(), edit.new_text.encode()
     if b"\r\n" not in data:
-        parts = data.split(old if old in data else old.replace(b"\r\n", b"\n"))
+        parts = data.split(old if old in data else old.replace(b"\r\n", b"\n"), MAX_REPLACED + 1)
     else:
         parts = _split_any_line_ends(data, old.replace(b"\r\n", b"\n"))
         if data.count(b"\r\n") * 2 >= data.count(b"\n"):
             new = re.sub(rb"\r?\n", b"\r\n", new)
     if (count := len(parts) - 1) == 0:
         raise RefusedError("invalid", f"old_text is not in {edit.path}; read the file and copy it exactly")
+    if count > MAX_REPLACED:
+        raise RefusedError(
+            "too_large", f"old_text is in {edit.path} more than {MAX_REPLACED:,} times; use a command"
+        )
     if count > 1 and not edit.replace_all:
         raise RefusedError("invalid", f"old_text is in {edit.path} {count} times; give more of its context")
     if len(data) + count * (len(new) - len(old)) > 2 * MAX_TEXT_FILE:
@@ -90,10 +99,19 @@ def _edited(data: bytes, edit: EditFile) -> tuple[bytes, int]:
 
 
 def _split_any_line_ends(data: bytes, old: bytes) -> list[bytes]:
-    options = re2.Options()
-    options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 1 << 28
-    pattern = rb"\r?\n".join(map(re2.escape, old.split(b"\n")))
-    return compiled(pattern, options).split(data)  # type: ignore[no-any-return]
+    """Splits the text with LF for CRLF, then finds each part in the text as it is."""
+
+    def after(start: int, length: int) -> int:
+        end = start + length
+        while (further := start + length + data.count(b"\r\n", start, end + 1)) > end:
+            end = further
+        return end
+
+    parts, at = [], 0
+    for part in data.replace(b"\r\n", b"\n").split(old, MAX_REPLACED + 1):
+        parts.append(data[at : (end := after(at, len(part)))])
+        at = after(end, len(old))
+    return parts
 
 
 def _edit_base(changes: str) -> str:

@@ -19,11 +19,10 @@ from cogward_proto import gears as proto
 from cogward_proto.calls import FollowUp, Result
 from cogward_proto.errors import RefusedError
 from cogward_proto.files import WRITE_FILE
-from cogward_proto.gears import INPUT_FILES, DryRunGear, GearCode, GearUse
+from cogward_proto.gears import INPUT_FILES, MAX_GEAR_PREVIEW, DryRunGear, GearCode, GearUse
 from cogward_proto.tools import Json
 
 log = logging.getLogger(__name__)
-_PREVIEW = 4000
 
 
 def _size(code: GearCode) -> int:
@@ -120,7 +119,7 @@ async def dry_run_gear(call: Call, asked: DryRunGear) -> Result:
     except RelinkedError as link:
         return Result("", relinked=call.execution.arguments | {INPUT_FILES: link.paths})
     listed = [
-        {"path": path, "size": len(data), "start": data[:_PREVIEW].decode(errors="replace")}
+        {"path": path, "size": len(data), "start": data[:MAX_GEAR_PREVIEW].decode(errors="replace")}
         for path, data in files.items()
     ]
     return output.result(stderr_always=False, details={"files": listed})

@@ -18,6 +18,7 @@ from cogward_proto.calls import Place, Result
 from cogward_proto.errors import RefusedError
 from cogward_proto.mcp import (
     MAX_MCP_LISTING,
+    MAX_MCP_NAME,
     MAX_MCP_TOOLS,
     REPORT_MCP,
     McpDefinition,
@@ -98,7 +99,7 @@ class Session:
                 self._node, self._name, self._server, self._place, self._words, self._ended
             )
         else:
-            transport = transports.http(self._server)
+            transport = transports.http(self._server, self._words, self._ended)
         client = Client(
             transport, mode=mode, cache=None, validate_tool_results=False, message_handler=self._heard
         )
@@ -153,6 +154,8 @@ class Session:
             self.close()
             raise self.failure("stopped during the call, which may have taken effect", error) from None
         except MCPError as error:
+            if not self.alive:
+                raise self.failure("was left during the call, which may have taken effect", None) from None
             if error.code == types.INVALID_REQUEST:
                 # As when an HTTP server has restarted and lost the session.
                 self.close()
@@ -174,7 +177,7 @@ async def _list(client: Client) -> dict[str, McpDefinition]:
                     tool.name, redact(tool.description or ""), redact_json(tool.input_schema)
                 )
                 size += len(msgspec.json.encode(found))
-                if tool.name.isprintable() and 0 < len(tool.name) <= 256:  # It is logged for good.
+                if tool.name.isprintable() and 0 < len(tool.name) <= MAX_MCP_NAME:  # It is logged for good.
                     tools.setdefault(tool.name, found)
         if max(len(tools), len(cursors)) > MAX_MCP_TOOLS or size > MAX_MCP_LISTING:
             raise ValueError(

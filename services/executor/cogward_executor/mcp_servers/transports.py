@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import anyio
 import httpx2
@@ -13,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from cogward_boundaries.bulk import TOO_MANY_VALUES, has_too_many_values
 from cogward_boundaries.mcp_tools import alias
 from cogward_boundaries.paths import visible
 from cogward_boundaries.redaction import redact
@@ -29,6 +31,7 @@ _NETWORK_VARIABLES = (
     "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
     "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
 )  # fmt: skip
+_EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 
 
 class LastWords:
@@ -75,6 +78,12 @@ def _message(line: bytes) -> SessionMessage | None:
     return None
 
 
+def _excess(message: bytes | bytearray, *, whole: bool) -> str | None:
+    if len(message) > MAX_MCP_MESSAGE:
+        return f"a message of more than {MAX_MCP_MESSAGE:,} bytes"
+    return f"a message of {TOO_MANY_VALUES}" if whole and has_too_many_values(message) else None
+
+
 async def _read(process: Process, messages: ObjectSendStream[SessionMessage], words: LastWords) -> None:
     pending = bytearray()
     while chunk := await process.read():
@@ -82,16 +91,17 @@ async def _read(process: Process, messages: ObjectSendStream[SessionMessage], wo
             words.add(chunk[1])
             continue
         *ends, rest = chunk[1].split(b"\n")
-        for end in ends:
-            line, pending = bytes(pending + end), bytearray()
-            if message := _message(line):
-                await messages.send(message)
-            else:
-                words.add(line + b"\n")
-        pending += rest
-        if len(pending) > MAX_MCP_MESSAGE:
-            words.add(f" [stopped for a message of more than {MAX_MCP_MESSAGE:,} bytes]".encode())
-            return
+        for piece, whole in (*((end, True) for end in ends), (rest, False)):
+            pending += piece
+            if excess := _excess(pending, whole=whole):
+                words.add(f" [stopped for {excess}]".encode())
+                return
+            if whole:
+                line, pending = bytes(pending), bytearray()
+                if message := _message(line):
+                    await messages.send(message)
+                else:
+                    words.add(line + b"\n")
     words.add(bytes(pending) + f" [{process.stopped_for or f'exit status {await process.wait()}'}]".encode())
 
 
@@ -127,14 +137,54 @@ async def stdio(
                     tasks.cancel_scope.cancel()
 
 
+class _Bounded(httpx2.AsyncByteStream):
+    """A reply's body. The SDK would read and decode one of any size."""
+
+    def __init__(self, response: httpx2.Response, refuse: Callable[[str], NoReturn]) -> None:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        self._stream, self._refuse = response.stream, refuse
+        self._has_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+
+    def _check(self, message: bytearray, *, whole: bool) -> None:
+        if excess := _excess(message, whole=whole):
+            self._refuse(excess)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        pending = bytearray()
+        async for chunk in self._stream:
+            pending += chunk
+            whole = self._has_events and bool(_EVENT_END.search(pending[-len(chunk) - 2 :]))
+            self._check(pending, whole=whole)
+            if whole:
+                pending = bytearray(_EVENT_END.split(pending[-len(chunk) - 2 :])[-1])
+            yield chunk
+        self._check(pending, whole=True)
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
 @asynccontextmanager
-async def http(server: McpServerSettings) -> AsyncIterator[Any]:
+async def http(server: McpServerSettings, words: LastWords, ended: anyio.Event) -> AsyncIterator[Any]:
+    def refuse(what: str) -> NoReturn:
+        words.add(f" [stopped for {what}]".encode())
+        ended.set()
+        raise ConnectionAbortedError(what)
+
+    async def bound(response: httpx2.Response) -> None:
+        if response.headers.get("content-encoding", "identity").lower() != "identity":
+            refuse("a compressed reply, which was not asked for")
+        response.stream = _Bounded(response, refuse)
+
     url, headers = expanded(server.url or ""), {key: expanded(value) for key, value in server.headers.items()}
     proxied = url.startswith("https:")  # A proxy variable never carries a plain request away.
     async with (
         httpx2.AsyncClient(
-            headers=headers, timeout=httpx2.Timeout(10, read=None), trust_env=proxied
+            headers=headers | {"Accept-Encoding": "identity"},
+            timeout=httpx2.Timeout(10, read=None),
+            trust_env=proxied,
+            event_hooks={"response": [bound]},
         ) as client,
-        streamable_http_client(url, http_client=client, max_sse_event_size=MAX_MCP_MESSAGE) as streams,
+        streamable_http_client(url, http_client=client, max_sse_event_size=None) as streams,
     ):
         yield streams

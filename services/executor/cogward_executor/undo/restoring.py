@@ -23,9 +23,9 @@ from cogward_node.handlers import handles
 from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
-from cogward_proto.limits import MIB
 from cogward_proto.undo import (
     MAX_SAVED_FILE,
+    MAX_UNDO_DIFFS,
     PLAN_UNDO,
     UNDO_DAYS,
     UNDO_RUN,
@@ -39,7 +39,6 @@ _NEVER = [
     "Anything but workspace files: what was sent over the network, memory, agents, wires and gears",
     f"What commands changed inside {', '.join(GENERATED)}",
 ]
-_MOST_DIFFS = 4 * MIB
 _Verdict = Literal["ready", "changed", "unsaved", "undone"]
 
 
@@ -137,7 +136,7 @@ class _Undo:
         return "unsaved" if only_copy or change.path in self._unsaved else "ready"
 
     def plan(self) -> UndoPlan:
-        files, room = [], _MOST_DIFFS
+        files, room = [], MAX_UNDO_DIFFS
         for step in self.steps:
             change, text = step.change, None
             if step.verdict == "ready" and not step.is_folder and room > 0:

@@ -15,7 +15,7 @@ from cogward_node.node import Node
 from cogward_proto.callers import SYSTEM, Role
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import new_id
-from cogward_proto.people import User, UserChanges, UserSaved
+from cogward_proto.people import MAX_USER_NAME, User, UserChanges, UserSaved
 from cogward_proto.tools import Json
 from cogward_settings.oidc import OidcSettings
 from cogward_views import people
@@ -45,7 +45,7 @@ def standing_of(oidc: OidcSettings, claims: Json) -> Standing:
 async def _create(tx: Transaction, oidc: OidcSettings, claims: Json) -> UUID:
     """A user is known by issuer and subject alone. A name never leads to an account that has it already."""
     claimed = str(claims.get(oidc.name_claim) or claims.get("email") or f"user-{claims['sub']}")
-    name, id_ = re.sub(r"[^\w.@+'-]+", "-", claimed).lstrip(".@+'-")[:254] or "user", new_id()
+    name, id_ = re.sub(r"[^\w.@+'-]+", "-", claimed).lstrip(".@+'-")[:MAX_USER_NAME] or "user", new_id()
     try:
         await users.save(tx, UserSaved(user=id_, name=name, role="member", external=True))
     except RefusedError as error:

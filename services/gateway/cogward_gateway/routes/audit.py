@@ -27,7 +27,7 @@ from cogward_proto.audit import (
 )
 from cogward_proto.decisions import Action
 from cogward_proto.limits import MAX_PAGE
-from cogward_proto.messages import Nothing, Page
+from cogward_proto.messages import MAX_LABEL, Nothing, Page
 from cogward_views.audit import lines, listing
 from cogward_views.paging import number_in
 
@@ -41,7 +41,7 @@ async def _filter(
     run_id: FromQuery[UUID | None] = None,
     actor_id: FromQuery[UUID | None] = None,
     kind: FromQuery[AuditKind | None] = None,
-    tool: Annotated[str | None, QueryParameter(max_length=200)] = None,
+    tool: Annotated[str | None, QueryParameter(max_length=MAX_LABEL)] = None,
     decision: FromQuery[Action | None] = None,
     since: FromQuery[datetime | None] = None,
     until: FromQuery[datetime | None] = None,

@@ -25,12 +25,12 @@ from cogward_proto.context import (
     SaveDocument,
     StoreStatus,
 )
-from cogward_proto.messages import Nothing, Page
+from cogward_proto.messages import MAX_LINE, Nothing, Page
 from cogward_proto.workspaces import Access
 from cogward_views import context
 
 Place = Annotated[str, QueryParameter(max_length=MAX_DOCUMENT_PATH, pattern=r"^[^\x00]*$")]
-Phrase = Annotated[str, QueryParameter(name="query", max_length=500)]
+Phrase = Annotated[str, QueryParameter(name="query", max_length=MAX_LINE)]
 Version = Annotated[int | None, QueryParameter(ge=0, le=2**31 - 1)]
 _BINDINGS = "/workspaces/{workspace:str}/bindings"
 

@@ -13,6 +13,7 @@ from cogward_gateway.requests import ApiRequest, Cursor, Limit
 from cogward_proto import gears as proto
 from cogward_proto.errors import RefusedError
 from cogward_proto.gears import (
+    MAX_GEAR_BODY,
     Gear,
     GearDiff,
     GearDigest,
@@ -27,12 +28,12 @@ from cogward_proto.gears import (
     ReviewGear,
     SaveGear,
 )
-from cogward_proto.messages import Named, Page
+from cogward_proto.limits import MAX_LONG_PAGE
+from cogward_proto.messages import MAX_LINE, Named, Page
 from cogward_views import gears
 
 _GEAR = "/gears/{gear:str}"
-_BODY = proto.MAX_GEAR * 3 // 2
-Words = Annotated[str | None, QueryParameter(max_length=500, pattern=r"^[^\x00]*$")]
+Words = Annotated[str | None, QueryParameter(max_length=MAX_LINE, pattern=r"^[^\x00]*$")]
 Number = Annotated[int | None, QueryParameter(ge=1, le=proto.MAX_GEAR_VERSIONS)]
 
 
@@ -44,7 +45,7 @@ async def list_gears(
     return await gears.gears(request.db, limit=limit, cursor=cursor, status=status, tag=tag, text=q)
 
 
-@post("/gears", guards=[signed_in], request_max_body_size=_BODY)
+@post("/gears", guards=[signed_in], request_max_body_size=MAX_GEAR_BODY)
 async def create_gear(request: ApiRequest, data: JSONBody[NewGear]) -> Gear:
     """A new gear, or the next version of one that you wrote. Either is pending."""
     return await request.ask(proto.SAVE_GEAR, SaveGear(data))
@@ -65,7 +66,7 @@ async def list_gear_versions(request: ApiRequest, gear: FromPath[str]) -> Page[G
     return Page(await gears.versions(request.db, (await gears.gear(request.db, gear)).name))
 
 
-@post(_GEAR + "/versions", guards=[signed_in], request_max_body_size=_BODY)
+@post(_GEAR + "/versions", guards=[signed_in], request_max_body_size=MAX_GEAR_BODY)
 async def revise_gear(request: ApiRequest, gear: FromPath[str], data: JSONBody[GearSource]) -> Gear:
     """The next version, by an admin, its maker, or the person for whom an agent forged it."""
     new = NewGear(name=(await gears.gear(request.db, gear)).name, **msgspec.structs.asdict(data))
@@ -142,7 +143,7 @@ async def update_gear(request: ApiRequest, gear: FromPath[str], data: JSONBody[G
 @get(_GEAR + "/runs", guards=[signed_in])
 async def list_gear_runs(
     request: ApiRequest, gear: FromPath[str], cursor: Cursor = None,
-    limit: Annotated[int, QueryParameter(ge=1, le=100)] = 20,
+    limit: Annotated[int, QueryParameter(ge=1, le=MAX_LONG_PAGE)] = 20,
 ) -> Page[GearRun]:  # fmt: skip
     name = (await gears.gear(request.db, gear)).name
     return await gears.runs(request.db, name, request.caller.reader, cursor, limit)

@@ -11,6 +11,7 @@ from cogward_gateway.requests import ApiRequest, Cursor
 from cogward_gateway.routes.runs import Wait
 from cogward_gateway.waiting import Waiters
 from cogward_proto import replays as proto
+from cogward_proto.limits import MAX_LONG_PAGE
 from cogward_proto.messages import Page, new_id
 from cogward_proto.replays import Comparison, NewReplay, Replay
 from cogward_views import comparisons, replays
@@ -32,7 +33,9 @@ async def start_replay(request: ApiRequest, data: JSONBody[NewReplay], wait: Wai
 
 @get("/workspaces/{workspace:str}/replays", guards=[may_view])
 async def list_replays(
-    request: ApiRequest, cursor: Cursor = None, limit: Annotated[int, QueryParameter(ge=1, le=100)] = 20
+    request: ApiRequest,
+    cursor: Cursor = None,
+    limit: Annotated[int, QueryParameter(ge=1, le=MAX_LONG_PAGE)] = 20,
 ) -> Page[Replay]:
     return await replays.replays(request.db, request.caller.here, cursor, limit)
 

@@ -12,15 +12,28 @@ from cogward_gateway.requests import After, ApiRequest, ApiSocket, Cursor, Limit
 from cogward_gateway.sockets import send_frames
 from cogward_gateway.waiting import Waiters
 from cogward_gateway.watching import watch_run, watch_workspace
-from cogward_proto.limits import MAX_PAGE
+from cogward_proto.limits import MAX_LONG_PAGE, MAX_PAGE
 from cogward_proto.messages import Page, new_id
-from cogward_proto.runs import CANCEL_RUN, MAX_WAIT, START_RUN, NewRun, Run, RunRef, StartRun, Status, Thread
+from cogward_proto.runs import (
+    CANCEL_RUN,
+    MAX_IDEMPOTENCY_KEY,
+    MAX_WAIT,
+    START_RUN,
+    NewRun,
+    Run,
+    RunRef,
+    StartRun,
+    Status,
+    Thread,
+)
 from cogward_proto.timeline import Entry
 from cogward_views import runs, timeline
 from cogward_views.paging import number_in
 
 Wait = Annotated[float, QueryParameter(ge=0, le=MAX_WAIT)]
-IdempotencyKey = Annotated[str | None, HeaderParameter(name="Idempotency-Key", max_length=255)]
+IdempotencyKey = Annotated[
+    str | None, HeaderParameter(name="Idempotency-Key", max_length=MAX_IDEMPOTENCY_KEY)
+]
 
 
 @post("/workspaces/{workspace:str}/runs", guards=[may_work])
@@ -90,7 +103,7 @@ async def get_thread_timeline(
     request: ApiRequest,
     thread: FromPath[UUID],
     cursor: Cursor = None,
-    limit: Annotated[int, QueryParameter(ge=1, le=100)] = 20,
+    limit: Annotated[int, QueryParameter(ge=1, le=MAX_LONG_PAGE)] = 20,
 ) -> Page[Entry]:
     """The entries of the thread's latest `limit` runs, oldest first. `next` leads to earlier runs."""
     return await timeline.of_thread(request.db, thread, number_in(cursor), limit)

@@ -14,13 +14,14 @@ from cogward_gateway.permissions import enter, within_reach
 from cogward_gateway.requests import ApiRequest, Cursor, Limit
 from cogward_proto.errors import RefusedError
 from cogward_proto.limits import MAX_PAGE
+from cogward_proto.messages import MAX_LABEL
 from cogward_proto.spend import MAX_SPEND_ROWS, SpendGrouping, SpendReport, SpendTotal
 from cogward_proto.workspaces import Access
 from cogward_views import people, spend
 from cogward_views.paging import number_in
 from cogward_views.prices import exact
 
-_Name = Annotated[str | None, QueryParameter(max_length=200, pattern=r"^[^\x00]*$")]
+_Name = Annotated[str | None, QueryParameter(max_length=MAX_LABEL, pattern=r"^[^\x00]*$")]
 
 
 async def _asked(

@@ -9,7 +9,7 @@ from litestar.params import FromPath, JSONBody, QueryParameter
 from cogward_gateway.permissions import may_view, may_work
 from cogward_gateway.requests import ApiRequest
 from cogward_proto import threads as proto
-from cogward_proto.messages import Page
+from cogward_proto.messages import MAX_LINE, Page
 from cogward_proto.runs import Thread
 from cogward_proto.threads import Erased, Inspection, NewFork, RunMemory
 from cogward_views import threads
@@ -19,7 +19,7 @@ from cogward_views import threads
 async def inspect_prompt(
     request: ApiRequest,
     agent: FromPath[str],
-    thread: Annotated[str | None, QueryParameter(max_length=500)] = None,
+    thread: Annotated[str | None, QueryParameter(max_length=MAX_LINE)] = None,
 ) -> Inspection:
     """What the agent's model gets before the next message, in order. `thread` is a name or an id."""
     return await request.ask(proto.INSPECT, proto.Inspect(agent, thread))

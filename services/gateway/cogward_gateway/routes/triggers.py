@@ -14,6 +14,7 @@ from cogward_gateway.waiting import Waiters
 from cogward_proto import triggers as proto
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
+from cogward_proto.limits import MAX_LONG_PAGE
 from cogward_proto.messages import Named, Nothing, Page, new_id
 from cogward_proto.runs import Run
 from cogward_proto.triggers import Firing, HookReply, KeyedTrigger, Trigger
@@ -70,7 +71,7 @@ async def list_firings(
     request: ApiRequest,
     trigger: FromPath[str],
     cursor: Cursor = None,
-    limit: Annotated[int, QueryParameter(ge=1, le=100)] = 20,
+    limit: Annotated[int, QueryParameter(ge=1, le=MAX_LONG_PAGE)] = 20,
 ) -> Page[Firing]:
     return await request.ask(proto.LIST_FIRINGS, proto.ListFirings(trigger, cursor, limit))
 

@@ -7,12 +7,10 @@ from cogward_log.transactions import change
 from cogward_node.calls import Call, runs
 from cogward_proto import gears as proto
 from cogward_proto.errors import RefusedError
-from cogward_proto.gears import FindGears, ForgeGear, GearGrant, NewGear, PassGear, SaveGear
+from cogward_proto.gears import MAX_LISTED_GEARS, FindGears, ForgeGear, GearGrant, NewGear, PassGear, SaveGear
 from cogward_registry.gears.catalog import save
 from cogward_registry.gears.grants import grant_gear, set_grant
 from cogward_views import agents, gears
-
-_LISTED = 100
 
 
 @runs(proto.FORGE_GEAR)
@@ -43,14 +41,16 @@ async def list_gears(call: Call, arguments: FindGears) -> str:
         where (c.status = 'approved' or c.workspace_id = $1)
             and strpos(lower(concat_ws(' ', c.name, v.description, array_to_string(v.tags, ' '))), $3) > 0
         order by held desc, c.name limit $4""",
-        here, call.caller.agent, text, _LISTED + 1,
+        here, call.caller.agent, text, MAX_LISTED_GEARS + 1,
     )  # fmt: skip
     lines = [
         f"{name} ({', '.join([status, 'yours' if held else 'not granted to you', *tags])}): "
         f"{' '.join(description.split())[:200]}"
-        for name, status, description, tags, held in rows[:_LISTED]
+        for name, status, description, tags, held in rows[:MAX_LISTED_GEARS]
     ]
-    return "\n".join(lines + ["There are more; give a query."] * (len(rows) > _LISTED)) or "No gears."
+    return (
+        "\n".join(lines + ["There are more; give a query."] * (len(rows) > MAX_LISTED_GEARS)) or "No gears."
+    )
 
 
 @runs(proto.GRANT_GEAR_TOOL)

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from cogward_proto.agents import Sampling
+from cogward_proto.models import MAX_REPLY_BLOCKS
 from cogward_proto.prompts import AgentTurn, CallMade, Prompt, ToolOffer, Turn, UserTurn
 from cogward_proto.tools import Json
 from cogward_runner.models.encoding import Addressee, body, encode
@@ -20,7 +21,6 @@ _CACHED = b',"cache_control":{"type":"ephemeral"}}'
 _EMPTY = "(empty)"  # Blank text is refused.
 _NOTHING_SAID = encode({"type": "text", "text": _EMPTY})
 _NO_TOOL = encode({"name": "none", "description": "No tool is on offer.", "input_schema": {"type": "object"}})
-_MOST_BLOCKS = 4096
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -154,7 +154,7 @@ class Stream(Reader[_Event]):
 
     def _begin(self, index: int, block: Json) -> None:
         kind = block.get("type")
-        if len(self._layout) == _MOST_BLOCKS:
+        if len(self._layout) == MAX_REPLY_BLOCKS:
             raise ModelError("too_large", "the model's reply has too many parts")
         if kind == "tool_use":
             draft = self._calls[index] = self.fragments.start(index, None, str(block.get("name") or ""))

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
+from cogward_boundaries.bulk import TOO_MANY_VALUES, has_too_many_values
 from cogward_boundaries.redaction import redact_json
 from cogward_proto.models import MAX_REPLY, MAX_REPLY_EVENT
 from cogward_proto.run_events import Usage
@@ -40,6 +41,13 @@ def written_arguments(arguments: object) -> str:
     if arguments is None or isinstance(arguments, str):
         return arguments or ""
     return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+
+
+def _measured(data: bytes) -> bytes:
+    """For what came in several pieces. One piece alone is too short to swell."""
+    if has_too_many_values(data):
+        raise ModelError("too_large", f"the model's reply has {TOO_MANY_VALUES}")
+    return data
 
 
 class Reader(Generic[E]):
@@ -112,7 +120,7 @@ class Reader(Generic[E]):
         lines = chunk.splitlines()
         rest = lines.pop() if lines and not chunk.endswith((b"\n", b"\r")) else b""
         if self._rest and lines:
-            lines[0] = bytes(self._rest) + lines[0]
+            lines[0] = _measured(bytes(self._rest) + lines[0])
             self._rest.clear()
         self._rest += rest
         return lines
@@ -143,7 +151,7 @@ class Reader(Generic[E]):
             self.take(event, data)
 
     def _end_event(self) -> None:
-        data = bytes(self._unread)
+        data = _measured(bytes(self._unread))
         self._unread.clear()
         if self._in_error or ((event := self._leniently(data)) is None and b"error" in data):
             raise failure(data)
