@@ -4,8 +4,8 @@ import pytest
 
 from cogward_boundaries.redaction import Print
 from harness.api import next_frame
-from harness.memory import tables_holding
 from harness.model import call
+from harness.tables import tables_holding
 
 
 def test_a_print_finds_its_secret_among_texts_that_start_alike():

@@ -25,10 +25,11 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900 + 20 * _EXAMPLES)]
 def _real_things(server, model):
     """What a parameter or a field of each name can be, so that a request gets past 404."""
     api, workspace = server.api, server.workspace()
-    (workspace.root / "a.md").write_text("a")
-    save(api, "a.md", unique("text"))
+    (workspace.root / "team").mkdir()
+    (workspace.root / "team/a.md").write_text("a")
+    save(api, "team/a.md", unique("text"))
     api.put("/instructions/real", {"text": unique("text")})
-    run = workspace.run(model.script(call("read_file", path="a.md")))
+    run = workspace.run(model.script(call("read_file", path="team/a.md")))
     (approval,) = api.approvals(workspace.run(model.script(call("write_file", path="a", content="x"))))
     gear, other = install_gear(workspace, "pass"), add_model(server, model.url)
     return {
@@ -54,7 +55,7 @@ def _real_things(server, model):
         "token": api.post("/tokens", {"name": "real"})["id"],
         "trigger": api.post(f"{workspace.path}/triggers", {"name": "real", "message": "Go."})["id"],
         "replay": start_replay(workspace, run)["id"],
-        "path": "a.md",
+        "path": "team/a.md",
         "tool": "read_file",
     }
 
