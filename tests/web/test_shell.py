@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness.api import unique
+from harness.api import eventually, unique
 from harness.browser import AXE, Workbench
 from harness.model import call
 from harness.people import make_team, make_user
@@ -75,6 +75,26 @@ def test_a_workspace_is_made_from_a_file_once_its_plan_is_accepted(bench, page, 
     api.get(f"/workspaces/{name}", expect=404)
     bench.confirm("Apply")
     expect(page.get_by_role("heading", name=name)).to_be_visible()
+
+
+def test_a_plan_that_has_changed_since_it_was_shown_is_not_applied(bench, visit, page, api, workspace):
+    text = (
+        f"name: {workspace.name}\nagents:\n- {{name: orchestrator, role: From the file., model: scripted}}\n"
+    )
+    page.goto("/workspaces")
+    with page.expect_file_chooser() as choosing:
+        bench.press("From a file")
+    choosing.value.set_files({"name": "a.yaml", "mimeType": "text/yaml", "buffer": text.encode()})
+    expect(page.locator("dialog[open]")).to_contain_text("From the file.")
+    workspace.add_agent("newcomer")
+
+    with page.expect_response("**/apply") as answer:
+        bench.press("Apply")
+
+    assert answer.value.status == 409
+    api.get(f"{workspace.path}/agents/newcomer")
+    eventually(lambda: visit.faults or page.wait_for_timeout(20))
+    visit.expect_refusal(409)
 
 
 def test_a_workspace_file_that_is_not_utf8_is_refused_rather_than_damaged(bench, page):
