@@ -139,4 +139,6 @@ def _status() -> int:
 
 
 def main() -> None:
+    # httpx loads its own command line if it can, and rich with it: a quarter of a command's time.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     sys.exit(_status())

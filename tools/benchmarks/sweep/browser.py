@@ -7,7 +7,7 @@ from typing import Any
 
 from playwright.sync_api import Page
 
-from harness.browser import chromium
+from harness.browser import Workbench, chromium
 from harness.people import SESSION_COOKIE
 from harness.server import Server
 
@@ -64,6 +64,12 @@ class Browser(AbstractContextManager):
 
     def open(self, server: Server, path: str, shows: str) -> float:
         return self._visit(server, path, lambda page: page.evaluate(_SETTLED, shows))
+
+    def lay_out(self, server: Server, layout: str) -> None:
+        """For the workspaces that are opened from now on."""
+        self._visit(
+            server, "/workspaces/default", lambda page: Workbench(page, None).choose("Layout", layout)
+        )
 
     def answer(self, server: Server, path: str, message: str, last_word: str) -> float:
         """How long the page's thread is busy, from sending a message until its answer is whole."""

@@ -133,8 +133,15 @@ class Trial:
             f"`{what}`", "CLI", lambda: stopwatch(lambda: self.server.cli(*what.split(), *arguments)), 1
         )
 
-    def page(self, what: str, path: str, shows: str) -> None:
-        self.measure(what, "web", lambda: self.browser.open(self.server, path, shows), 1)
+    def page(self, what: str, path: str, shows: str, layout: str | None = None) -> None:
+        def take() -> float:
+            if layout:
+                self.browser.lay_out(self.server, layout)
+            return self.browser.open(self.server, path, shows)
+
+        self.measure(what, "web", take, 1)
+        if layout and "web" in self._through:
+            self.browser.lay_out(self.server, "Converse")
 
     def file(self, name: str, text: str) -> Path:
         (self.server.folder / name).write_text(text)

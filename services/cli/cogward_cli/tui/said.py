@@ -9,7 +9,7 @@ from textual.widgets import Static
 from cogward_cli.tui.looks import text
 
 _PIECE = re.compile(r".{1000}.*?(?<=[^\r\n])(?=\r?\n)|.+", re.DOTALL)
-_DRAW_EVERY = 0.05
+_DRAW_EVERY = 0.1  # Seconds. Scrolling paints the whole screen.
 
 
 class Said(VerticalGroup):

@@ -1,7 +1,6 @@
 """`search_files`: linear in what it reads, and bounded in time and in what it returns."""
 
 import os
-import posixpath
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -18,6 +17,8 @@ from cogward_executor.disk.walking import GENERATED, Found, walk_from
 from cogward_node.calls import Call, runs
 from cogward_proto.errors import RefusedError
 from cogward_proto.files import MAX_MATCH_WIDTH, MAX_MATCHES, MAX_TEXT_FILE, SEARCH_FILES, SearchFiles
+
+_START = 8192  # Bytes that tell a binary file.
 
 
 def _compiled(pattern: str) -> Any:
@@ -44,10 +45,24 @@ def _matching_lines(regex: Any, data: bytes) -> Iterator[tuple[int, str]]:
         at, number = end + 1, number + 1
 
 
+def _text_of(found: Found) -> bytes:
+    """Empty for a binary file. A file object would cost more than reading most files does."""
+    descriptor, status = open_file(found.name, found.folder)
+    try:
+        if is_binary(data := os.read(descriptor, _START)):
+            return b""
+        size = min(status.st_size, MAX_TEXT_FILE)
+        while len(data) < size and (more := os.read(descriptor, size - len(data))):
+            data += more
+        return data
+    finally:
+        os.close(descriptor)
+
+
 class _Search:
     def __init__(self, arguments: SearchFiles, seconds: float) -> None:
         self._regex = _compiled(arguments.pattern) if arguments.pattern else None
-        self._named = hider((arguments.glob or "*",))
+        self._named = hider((arguments.glob,)) if arguments.glob else bool
         self._deadline = time.monotonic() + seconds
         self.notes: dict[str, None] = {}
 
@@ -58,7 +73,7 @@ class _Search:
                 return
             if found.path == path and found.kind == "link":
                 raise LinkedError(path, disk.resolve(path))
-            if found.path != path and (name := posixpath.basename(found.path)) in GENERATED:
+            if found.path != path and (name := found.path.rpartition("/")[2]) in GENERATED:
                 self.notes[f"[{name} is searched only when given as the path]"] = None
             elif found.kind == "file" and self._named(found.path):
                 yield from self._hits_in(found) if self._regex else [found.path]
@@ -68,8 +83,7 @@ class _Search:
             self.notes[f"[files over {MAX_TEXT_FILE:,} bytes were skipped]"] = None
             return
         try:
-            with os.fdopen(open_file(found.name, found.folder)[0], "rb") as file:
-                data = b"" if is_binary(file.peek()) else file.read(MAX_TEXT_FILE)
+            data = _text_of(found)
         except OSError:
             self.notes["[files that could not be opened were skipped]"] = None
             return

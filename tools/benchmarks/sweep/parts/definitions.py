@@ -46,6 +46,7 @@ def workspaces(t: Trial) -> None:
     t.time("Add and wire an agent", add_and_wire)
     t.time("Edit an agent, then delegate", change_and_run)
     t.page("Open the workspace", path, file["agents"][1]["name"])
+    t.page("Open its blueprint", path, file["agents"][-1]["name"], layout="Wire up")
     t.once("Delete the workspace", lambda: t.api.delete(path))
 
 

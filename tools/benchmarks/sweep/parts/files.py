@@ -21,6 +21,7 @@ def tree(t: Trial) -> None:
     for _ in range(3):  # Each saves more of the tree for undo.
         t.finish(workspace, command)
     t.tool("A later one", workspace, "execute_command", command="true")
+    t.page("Open the files panel", workspace.path, "note.txt", layout="Build")
     t.tool("`write_file`, approved", workspace, "write_file", path="new.txt", content=t.inputs.prose(200))
 
     (workspace.root / "flat").mkdir()
