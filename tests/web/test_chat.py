@@ -1,4 +1,6 @@
+import itertools
 import threading
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -182,3 +184,37 @@ def test_a_thread_of_10000_entries_keeps_only_a_screenful_on_the_page(start_serv
     assert bench.log.locator("[data-index]").count() < 80
     bench.press("Latest")
     expect(bench.log.get_by_text("Answer 27.")).to_be_in_viewport()
+
+
+def test_a_giant_run_opens_at_its_end_with_its_whole_totals(bench, page, workspace, model):
+    prompt = model.script(*[[call("list_directory", path=".")] * 50] * 10, "The end.")
+    workspace.run(prompt)
+    asked = []
+    page.on("request", lambda request: "/timeline" in request.url and asked.append(request.url))
+    bench.open()
+    expect(bench.log).to_contain_text("The end.")
+    expect(bench.log.locator(".run-end")).to_contain_text("1.2K tokens")
+    assert not any("cursor" in url for url in asked)
+    bench.log.hover()
+
+    def reached_the_start():
+        page.mouse.wheel(0, -100_000)
+        return bench.log.get_by_text(prompt).count()
+
+    eventually(reached_the_start)
+    assert any("cursor" in url for url in asked)
+    bench.press("Latest")
+    expect(bench.log.locator(".run-end")).to_have_count(1)
+
+
+def test_a_long_answer_keeps_its_code_block_whole_while_it_comes(bench, model):
+    words, held = itertools.count(), threading.Event()
+    text = "Before it.\n\n" * 150 + "```\n" + "in code\n\n" * 200 + "```\n\nAfter it. More."
+    gate = SimpleNamespace(wait=lambda _: next(words) == len(text.split()) - 2 and held.wait(60))
+    bench.open()
+    bench.send(model.script(Reply(text, gate=gate)))
+    coming = bench.log.locator("[aria-busy]")
+    expect(coming).to_contain_text("After it.")
+    expect(coming.locator("p")).to_have_count(151)
+    expect(coming.locator("pre")).to_have_count(1)
+    held.set()

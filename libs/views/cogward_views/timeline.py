@@ -10,11 +10,13 @@ from cogward_log import records
 from cogward_log.database import Db
 from cogward_log.records import Record
 from cogward_proto import run_events as ev
+from cogward_proto.limits import MIB
 from cogward_proto.messages import Page
 from cogward_proto.replays import CallReplayed, ReplayBegun
 from cogward_proto.threads import MemoryRead, ReasoningKept
 from cogward_proto.timeline import Entry
 from cogward_proto.tools import Json
+from cogward_views.paging import number_in
 from cogward_views.threads import LAST_TURN
 
 _STATUSES = {ev.RunClaimed: "running", ev.RunParked: "waiting", ev.RunReleased: "queued"}
@@ -24,6 +26,14 @@ _RESETS = {
     "relinked": "A path is a link, so the call is decided again on its target.",
     "repeat": "Its outcome is unknown, but it is safe to repeat.",
 }
+_PAGE_BYTES = MIB
+_LATEST = """select c.run, e.id, coalesce((select octet_length(body) from log.contents where event = e.id), 0),
+        (select ending is not null from runner.runs where id = c.run)
+    from unnest($1::uuid[], $2::bigint[]) with ordinality c(run, last, n), lateral (
+        select id from log.events where stream = c.run and id <= c.last order by id desc limit $3) e
+    order by c.n, e.id desc"""
+_BETWEEN = """join unnest($1::uuid[], $2::bigint[], $3::bigint[]) c(run, first, last)
+    on e.stream = c.run and e.id between c.first and c.last"""
 
 
 def _arguments(text: str | None) -> Json | str | None:
@@ -151,14 +161,38 @@ async def of_run(db: Db, run: UUID, after: int, limit: int) -> Page[Entry]:
     return Page(await entries(db, found), str(found[-1].id) if len(found) == limit else None)
 
 
-async def of_thread(db: Db, thread: UUID, before: int | None, runs: int) -> Page[Entry]:
-    """The whole of a thread's latest runs, oldest first. `next` leads to earlier runs, through forks too."""
+async def _start_of_page(db: Db, ends: dict[UUID, int], most: int) -> tuple[UUID, int] | None:
+    """Going back from the runs' ends: the run and the event at which a page is full."""
+    count = size = 0
+    for run, event, bytes_, ended in await db.fetch(_LATEST, list(ends), list(ends.values()), most):
+        count, size = count + 1, size + bytes_
+        if ended and (count >= most or size >= _PAGE_BYTES):
+            return run, event
+    return None
+
+
+async def of_thread(
+    db: Db, thread: UUID, cursor: str | None, runs: int, most: int | None = None
+) -> Page[Entry]:
+    """A thread's latest runs, oldest first. `next` leads to earlier ones, through forks too.
+
+    With `most`, a page may start within a run that has ended. The cursor is then its turn and that event.
+    """
+    turn, within, event = (cursor or "").partition(".")
+    before, rest = number_in(None if cursor is None else turn), number_in(event if within else None)
     chosen = await db.fetch(
         "select * from runner.lineage($1, 0, $2, $3) order by turn desc limit $3",
-        thread, before or LAST_TURN, runs,
+        thread, before + bool(rest) if before else LAST_TURN, runs,
     )  # fmt: skip
-    rows = {row["run"]: row for row in chosen}
-    found = await records.read(db, "where e.stream = any($1)", list(rows))
-    found = [record for record in found if record.id <= rows[record.stream]["entry"]]
-    found.sort(key=lambda record: (rows[record.stream]["turn"], record.id))
-    return Page(await entries(db, found), str(chosen[-1]["turn"]) if len(chosen) == runs else None)
+    turns = {row["run"]: row["turn"] for row in chosen}
+    ends = {run: min(end, rest - 1) if rest and turn == before else end for run, turn, end in chosen}
+    starts, following = dict.fromkeys(ends, 0), str(chosen[-1]["turn"]) if len(chosen) == runs else None
+    if most and (start := await _start_of_page(db, ends, most)):
+        run, first = start
+        starts = {later: 0 for later in ends if turns[later] > turns[run]} | {run: first}
+        following = f"{turns[run]}.{first}"
+    found = await records.read(
+        db, _BETWEEN, list(starts), list(starts.values()), [ends[run] for run in starts]
+    )
+    found.sort(key=lambda record: (turns[record.stream], record.id))
+    return Page(await entries(db, found), following)

@@ -104,9 +104,13 @@ async def get_thread_timeline(
     thread: FromPath[UUID],
     cursor: Cursor = None,
     limit: Annotated[int, QueryParameter(ge=1, le=MAX_LONG_PAGE)] = 20,
+    entries: Annotated[int | None, QueryParameter(ge=1, le=MAX_PAGE)] = None,
 ) -> Page[Entry]:
-    """The entries of the thread's latest `limit` runs, oldest first. `next` leads to earlier runs."""
-    return await timeline.of_thread(request.db, thread, number_in(cursor), limit)
+    """The entries of the thread's latest `limit` runs, oldest first. `next` leads to earlier ones.
+
+    With `entries`, a page holds about that many or 1 MiB, and may start within a run that has ended.
+    """
+    return await timeline.of_thread(request.db, thread, cursor, limit, entries)
 
 
 @websocket("/runs/{run:uuid}/stream", guards=[may_view])

@@ -1,5 +1,5 @@
 import { QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { useMemo } from "react";
+import { useEffect, useMemo } from "react";
 import { api, dataOf, Refusal } from "./client";
 import type { paths } from "./schema";
 
@@ -53,6 +53,19 @@ export function useList<P extends Readable>(path: P, params?: Params<P>, options
   const items = useMemo(() => query.data?.pages.flatMap((page) => page.items) ?? [], [query.data]);
   const { error, isPending, isFetchingNextPage, hasNextPage, fetchNextPage } = query;
   return { items, data: query.data && items, error, isPending, isFetchingNextPage, hasNextPage, fetchNextPage };
+}
+
+const LARGEST_PAGE = 1000;
+
+/** Reads a list to its end, for a choice that must offer all of it. */
+export function useWhole<P extends Readable>(path: P, params?: Params<P>, options?: Options) {
+  const given = (params ?? {}) as { query?: object };
+  const list = useList(path, { ...given, query: { ...given.query, limit: LARGEST_PAGE } } as Params<P>, options);
+  const { hasNextPage, isFetchingNextPage, error, fetchNextPage } = list;
+  useEffect(() => {
+    if (hasNextPage && !isFetchingNextPage && !error) void fetchNextPage();
+  }, [hasNextPage, isFetchingNextPage, error, fetchNextPage]);
+  return list;
 }
 
 export type List<T> = Omit<ReturnType<typeof useList>, "items" | "data" | "fetchNextPage"> & {

@@ -2,6 +2,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
 import { memo, use, useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
+import { useGet } from "@/api";
 import { Badge, Button, count, duration, money, Notice, sentence, Status, Time } from "@/ui";
 import Prose from "@/ui/Prose";
 import { CallRow } from "./CallRow";
@@ -45,17 +46,21 @@ function Thinking({ turn }: { turn: Turn }) {
         <span className="dot" data-tone="accent" />
         <span className="label">{`${turn.agent} ${text ? "writing" : "thinking"}`}</span>
       </header>
-      {text && <Prose text={text} />}
+      {text && <Prose growing text={text} />}
     </article>
   );
 }
 
 function End({ tree }: { tree: Tree }) {
-  const { ending, entries, tokens, root } = tree;
+  const { ending, input } = tree;
+  const run = useGet("/runs/{run}", { path: { run: tree.id } }, { enabled: !input }).data;
+  const [began, tokens, cost] = input
+    ? [input.at, tree.tokens, tree.root.cost]
+    : [run?.created_at, run?.usage.input_tokens && run.usage.input_tokens + run.usage.output_tokens!, run?.usage.cost];
   const figures = [
-    ending && duration(Date.parse(ending.at) - Date.parse(entries[0]!.at)),
+    ending && began && duration(Date.parse(ending.at) - Date.parse(began)),
     tokens != null && `${count(tokens)} tokens`,
-    root.cost != null && money(root.cost),
+    cost != null && money(cost),
   ];
   return (
     <div className="stack tight">

@@ -15,6 +15,7 @@ export type TranscriptState = {
 };
 
 const MOST_LIVE_OUTPUT = 20_000;
+const PAGE = 500; // Entries.
 
 /** The runs of a thread, or one run, kept current: the first that has not ended is followed. */
 export class Transcript {
@@ -29,14 +30,15 @@ export class Transcript {
   constructor(private readPage: (cursor?: string) => Promise<Page>) {}
 
   static ofThread(thread: string) {
-    return new Transcript(async (cursor) => {
+    const transcript: Transcript = new Transcript(async (cursor) => {
       const page = await dataOf(
         api.GET("/threads/{thread}/timeline", {
-          params: { path: { thread }, query: { cursor, limit: cursor ? 20 : 5 } },
+          params: { path: { thread }, query: { cursor, limit: cursor ? 20 : 5, entries: PAGE } },
         }),
       );
-      return { ...page, items: [...page.items, ...(await forkPoints(thread, page.items))] };
+      return { ...page, items: [...page.items, ...(await forkPoints(thread, page.items, transcript.trees))] };
     });
+    return transcript;
   }
 
   static ofRun(run: string) {
@@ -46,12 +48,12 @@ export class Transcript {
   /** Reads the latest runs, and earlier ones until they meet those that are known. */
   async load() {
     try {
-      const known = new Set(this.trees.keys());
+      const known = new Map([...this.trees].map(([tree, entries]) => [tree, entries.at(-1)!.id]));
       let page: Page | undefined;
       do {
         page = await this.readPage(page?.next ?? undefined);
         this.add(page.items);
-      } while (known.size && page.next && !known.has(page.items[0]!.tree_id));
+      } while (known.size && page.next && !meets(page.items, known));
       this.publish(known.size ? { error: undefined } : { loaded: true, earlier: page.next, error: undefined });
     } catch (error) {
       this.publish({ error });
@@ -79,7 +81,7 @@ export class Transcript {
     do {
       page = await this.readPage(page?.next ?? undefined);
       this.add(page.items);
-    } while (page.next && page.items[0]!.id > oldest);
+    } while (page.next && (page.items[0]?.id ?? Infinity) > oldest);
     this.publish();
   }
 
@@ -96,7 +98,7 @@ export class Transcript {
 
   private publish(more?: Partial<TranscriptState>) {
     if (this.closed) return;
-    const trees = [...this.trees.values()].sort((a, b) => a[0]!.id - b[0]!.id);
+    const trees = [...this.trees.values()].sort((a, b) => placeOf(a) - placeOf(b));
     this.store.setState({ trees, live: { ...this.live }, ...more });
     const run = trees.find((entries) => !endingOf(entries))?.[0]!.tree_id;
     if (run === this.following?.run) return;
@@ -123,11 +125,20 @@ export class Transcript {
   }
 }
 
+/** Only the oldest run that is held can lack its start. */
+const placeOf = ([first]: Entry[]) => (first!.kind === "input" ? first!.id : 0);
+
+/** Whether no entry lies between a page and what is known, which is each run's last entry. */
+function meets(page: Entry[], known: Map<string, number>) {
+  const last = page[0] && known.get(page[0].tree_id);
+  return last ? page[0]!.id <= last : page.some((entry) => known.has(entry.tree_id));
+}
+
 /** A run that a fork inherits may stop short. It gets an ending, lest the rest of it be followed. */
-async function forkPoints(thread: string, entries: Entry[]) {
+async function forkPoints(thread: string, entries: Entry[], held: Map<string, Entry[]>) {
   const points: Entry[] = [];
   for (const [run, own] of Map.groupBy(entries, (entry) => entry.tree_id)) {
-    if (endingOf(own)) continue;
+    if (endingOf(own) || endingOf(held.get(run) ?? [])) continue;
     if ((await dataOf(api.GET("/runs/{run}", { params: { path: { run } } }))).thread_id === thread) break;
     const { id, at } = own.at(-1)!;
     points.push({ id: id + 0.5, at, tree_id: run, run_id: run, kind: "status", status: "forked", author: "" });

@@ -22,6 +22,7 @@ export type Turn = { id: string; agent: string; steps: (Entry | Call)[]; cost: n
 export type Tree = {
   id: string;
   entries: Entry[];
+  /** Absent while only the end of a giant run has been read. */
   input?: Entry;
   root: Turn;
   status: string;
@@ -33,6 +34,9 @@ export const endingOf = (entries: Entry[]) =>
   entries.findLast(
     ({ kind, status }) => kind === "status" && ["succeeded", "failed", "cancelled", "forked"].includes(status!),
   );
+
+/** Whether a model works on it, rather than a person having acted directly. */
+export const hasAgent = ({ input }: Tree) => !input || !!input.agent_id;
 
 /** Both lists' entries, in order. Where both have one, the later list's is kept. */
 export function merged(known: Entry[], more: Entry[]) {
@@ -71,7 +75,7 @@ function fold(entries: Entry[]): Tree {
       call.child = { id: entry.run_id, agent: entry.author, steps: [], cost: null };
       lines.set(entry.run_id, [call.child, ...(lines.get(entry.parent_id!) ?? [])]);
     } else if (call) advance(call, entry);
-    else {
+    else if (tree.input || !entry.call_id) {
       if (entry.kind === "reply") replies.set(entry.run_id, entry);
       turn.steps.push(entry);
     }

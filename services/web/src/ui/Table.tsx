@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { List } from "@/api";
 import { Button } from "./Button";
 import { Loaded } from "./States";
@@ -12,24 +12,36 @@ export type Column<T> = {
 
 type Props<T> = { label: string; rows: T[] | List<T>; columns: Column<T>[]; empty: ReactNode };
 
-export function More({ list }: { list: List<unknown> }) {
-  if (!list.hasNextPage) return null;
+const AT_ONCE = 100; // Rows.
+
+const ShowMore = ({ onClick }: { onClick: () => unknown }) => (
+  <Button tone="quiet" className="more" onClick={onClick}>
+    Show more
+  </Button>
+);
+
+export const More = ({ list }: { list: List<unknown> }) =>
+  list.hasNextPage && <ShowMore onClick={() => list.fetchNextPage()} />;
+
+/** `rows` is an array, or a list from `useList`, which brings loading, errors and paging. */
+export function Table<T>({ rows, ...rest }: Props<T>) {
+  const [most, setMost] = useState(AT_ONCE);
+  const list = Array.isArray(rows) ? undefined : rows;
+  const query = Array.isArray(rows) ? { data: rows, error: null } : rows;
+  const hidden = (query.data?.length ?? 0) > most;
+  function more() {
+    setMost(most + AT_ONCE);
+    return !hidden && list?.fetchNextPage();
+  }
   return (
-    <Button tone="quiet" className="more" onClick={() => list.fetchNextPage()}>
-      Show more
-    </Button>
+    <>
+      <Loaded query={query}>{(items) => <Rows {...rest} rows={items.slice(0, most)} />}</Loaded>
+      {(hidden || list?.hasNextPage) && <ShowMore onClick={more} />}
+    </>
   );
 }
 
-/** `rows` is an array, or a list from `useList`, which brings loading, errors and paging. */
-export function Table<T>({ label, rows, columns, empty }: Props<T>) {
-  if (!Array.isArray(rows))
-    return (
-      <>
-        <Loaded query={rows}>{(items) => <Table {...{ label, columns, empty }} rows={items} />}</Loaded>
-        <More list={rows} />
-      </>
-    );
+function Rows<T>({ label, rows, columns, empty }: Props<T> & { rows: T[] }) {
   if (!rows.length) return <div className="card">{empty}</div>;
   return (
     <div className="card table">

@@ -1,12 +1,12 @@
 import { Download, ListFilter, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { API, useList } from "@/api";
+import { API, useList, useWhole } from "@/api";
 import { gistOf } from "@/runs/approvals";
 import { useAdmin } from "@/shell/session";
 import { Button, Empty, IconButton, navigate, openDialog, Page, setParams, Status, Table, useParam } from "@/ui";
 import { Clock } from "../parts/figures";
 import { ChoiceFilter, DayFilter, TextFilter } from "../parts/inputs";
-import { InWorkspace, useWhole, within, type Workspace } from "../parts/scope";
+import { InWorkspace, within, type Workspace } from "../parts/scope";
 import { Proof } from "./Proof";
 import { type AuditRecord, Outcome, RecordDialog, titleOf } from "./Record";
 
@@ -31,7 +31,7 @@ function useFilters(workspace?: Workspace) {
 }
 
 function ActorFilter() {
-  const users = useWhole(useList("/users")).items;
+  const users = useWhole("/users").items;
   return (
     <ChoiceFilter
       param="actor_id"

@@ -1,11 +1,11 @@
 import { Save, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { api, dataOf, refresh, type Schemas, useGet, useList } from "@/api";
+import { api, dataOf, refresh, type Schemas, useGet, useWhole } from "@/api";
 import { useShortcut } from "@/shell/commands";
 import { act, Badge, Button, CodeEditor, confirm, Diff, IconButton, Loaded, Tabs, useParam } from "@/ui";
 import { Overtaken, useDraft } from "../parts/drafts";
 import { Grants } from "../parts/Grants";
-import { allows, useWhole, within, type Workspace } from "../parts/scope";
+import { allows, within, type Workspace } from "../parts/scope";
 import { History } from "./History";
 
 type Props = { path: string; title: string; editable: boolean; onGone: () => void };
@@ -83,7 +83,7 @@ export function Document(props: Props) {
 
 export function Bindings({ path, workspace, picker }: { path: string; workspace: Workspace; picker: ReactNode }) {
   const params = within(workspace.name);
-  const { items } = useWhole(useList("/workspaces/{workspace}/bindings", params));
+  const { items } = useWhole("/workspaces/{workspace}/bindings", params);
   const may = allows(workspace, "mayWork");
   return (
     <Grants

@@ -1,6 +1,6 @@
 import { Check, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { API, api, type Schemas, useGet, useList } from "@/api";
+import { API, api, type Schemas, useGet, useWhole } from "@/api";
 import { useAdmin } from "@/shell/session";
 import {
   act,
@@ -20,7 +20,7 @@ import {
 } from "@/ui";
 import { Digest } from "../parts/figures";
 import { Grants } from "../parts/Grants";
-import { allows, InWorkspace, useWhole, within, type Workspace } from "../parts/scope";
+import { allows, InWorkspace, within, type Workspace } from "../parts/scope";
 import { DryRun } from "./DryRun";
 import type { Gear } from "./Gear";
 import { rollBack, VersionState } from "./History";
@@ -135,7 +135,7 @@ function Verdict({ gear, version }: { gear: Gear; version: Version }) {
 
 function GearGrants({ gear, workspace, picker }: { gear: string; workspace: Workspace; picker: ReactNode }) {
   const params = within(workspace.name);
-  const { items } = useWhole(useList("/workspaces/{workspace}/gears", params));
+  const { items } = useWhole("/workspaces/{workspace}/gears", params);
   const may = allows(workspace, "mayWork");
   return (
     <Grants

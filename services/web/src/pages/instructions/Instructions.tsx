@@ -1,6 +1,6 @@
 import { Plus, ScrollText } from "lucide-react";
 import { useParams } from "wouter";
-import { api, useList } from "@/api";
+import { api, useList, useWhole } from "@/api";
 import { useMe } from "@/shell/session";
 import {
   Button,
@@ -17,7 +17,7 @@ import {
   type Values,
 } from "@/ui";
 import { Bindings, Document } from "../context/Document";
-import { InWorkspace, useWhole } from "../parts/scope";
+import { InWorkspace } from "../parts/scope";
 
 const NAMES = "Small letters, digits, - and _";
 
@@ -41,7 +41,7 @@ function NewInstruction() {
 function Instruction({ name }: { name: string }) {
   const me = useMe();
   const path = `instructions/${name}`;
-  const versions = useWhole(useList("/context/versions", { query: { path } })).items;
+  const versions = useWhole("/context/versions", { query: { path } }).items;
   const editable = me.role === "admin" || versions.some(({ author }) => author === me.name);
   return (
     <div className="stack roomy">

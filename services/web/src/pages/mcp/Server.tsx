@@ -1,6 +1,6 @@
 import { Check, RefreshCw, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, type Schemas, useGet, useList } from "@/api";
+import { api, type Schemas, useGet, useWhole } from "@/api";
 import { useAdmin } from "@/shell/session";
 import {
   act,
@@ -21,7 +21,7 @@ import {
 } from "@/ui";
 import { Listed } from "../parts/figures";
 import { Grants } from "../parts/Grants";
-import { allows, InWorkspace, useWhole, within, type Workspace } from "../parts/scope";
+import { allows, InWorkspace, within, type Workspace } from "../parts/scope";
 
 type Mcp = Schemas["McpServer"];
 
@@ -108,7 +108,7 @@ function Tools({ server }: { server: Mcp }) {
 
 function ServerGrants({ name, workspace, picker }: { name: string; workspace: Workspace; picker: ReactNode }) {
   const params = within(workspace.name);
-  const { items } = useWhole(useList("/workspaces/{workspace}/mcp", params));
+  const { items } = useWhole("/workspaces/{workspace}/mcp", params);
   return (
     <Grants
       title="Granted to"

@@ -1,7 +1,7 @@
 import { useId, useState } from "react";
-import { api, type Schemas, useGet, useList } from "@/api";
+import { api, type Schemas, useGet, useWhole } from "@/api";
 import { FormDialog, SelectField, TextField, type Values } from "@/ui";
-import { namesOf, useWhole } from "../parts/scope";
+import { namesOf } from "../parts/scope";
 
 const PRICES = { input: "Input", output: "Output", cached: "Cached input", cache_write: "Cache write" } as const;
 
@@ -14,7 +14,7 @@ function pricesIn(values: Values) {
 }
 
 export function ModelForm({ model, provider: given }: { model?: Schemas["ListedModel"]; provider?: string }) {
-  const providers = namesOf(useWhole(useList("/providers")).items);
+  const providers = namesOf(useWhole("/providers").items);
   const [chosen, choose] = useState(model?.provider ?? given);
   const provider = chosen ?? providers[0] ?? "";
   const [asking, setAsking] = useState(false);

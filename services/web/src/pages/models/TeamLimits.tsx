@@ -1,14 +1,14 @@
 import { Pencil } from "lucide-react";
 import { useState } from "react";
-import { api, type Schemas, useGet, useList } from "@/api";
+import { api, type Schemas, useGet, useWhole } from "@/api";
 import { useMe } from "@/shell/session";
 import { Badge, Check, FormDialog, IconButton, openDialog, Section, Table, type Values } from "@/ui";
-import { namesOf, useWhole } from "../parts/scope";
+import { namesOf } from "../parts/scope";
 
 const useLimits = (team: string) => useGet("/teams/{team}/models", { path: { team } }).data;
 
 function LimitForm({ team, limits }: { team: string; limits: Schemas["TeamModels"] }) {
-  const models = new Set([...namesOf(useWhole(useList("/models")).items), ...(limits.models ?? [])]);
+  const models = new Set([...namesOf(useWhole("/models").items), ...(limits.models ?? [])]);
   const [listed, setListed] = useState(!!limits.models);
   const save = (values: Values) =>
     api.PUT("/teams/{team}/models", {
@@ -62,7 +62,7 @@ function Edit({ team }: { team: string }) {
 export function TeamLimits() {
   const me = useMe();
   const admin = me.role === "admin";
-  const teams = useWhole(useList("/teams")).items.filter(({ name }) => admin || me.teams.includes(name));
+  const teams = useWhole("/teams").items.filter(({ name }) => admin || me.teams.includes(name));
   if (!teams.length) return null;
   return (
     <Section title="Team limits" lead="Someone in several teams is held to the limits of all.">

@@ -1,8 +1,8 @@
 import { Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { useList } from "@/api";
+import { useWhole } from "@/api";
 import { act, Button, IconButton, Menu, Section } from "@/ui";
-import { namesOf, useWhole, within } from "./scope";
+import { namesOf, within } from "./scope";
 
 type Props = {
   title: string;
@@ -19,7 +19,7 @@ const EVERY = "Every agent";
 
 /** Who in one workspace has a gear, a server or a document. */
 export function Grants({ title, verb, workspace, picker, holders, grant, revoke }: Props) {
-  const agents = useWhole(useList("/workspaces/{workspace}/agents", within(workspace))).items;
+  const agents = useWhole("/workspaces/{workspace}/agents", within(workspace)).items;
   const having = holders.map((agent) => agent ?? undefined);
   const lacking = [undefined, ...namesOf(agents)].filter((agent) => !having.includes(agent));
   return (

@@ -1,6 +1,6 @@
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { create } from "zustand";
-import { type List, type Schemas, useList } from "@/api";
+import { type Schemas, useWhole } from "@/api";
 import { Empty, Link, Loaded, Select, useParam } from "@/ui";
 import { rightsIn } from "@/workspace/current";
 import "./parts.css";
@@ -8,15 +8,6 @@ import "./parts.css";
 export type Workspace = Schemas["Workspace"];
 
 type Right = keyof ReturnType<typeof rightsIn>;
-
-/** Reads a list to its end, for a choice that must offer all of it. */
-export function useWhole<T>(list: List<T>) {
-  const { hasNextPage, isFetchingNextPage, error, fetchNextPage } = list;
-  useEffect(() => {
-    if (hasNextPage && !isFetchingNextPage && !error) void fetchNextPage();
-  }, [hasNextPage, isFetchingNextPage, error, fetchNextPage]);
-  return list;
-}
 
 export const namesOf = (things: { name: string }[]) => things.map(({ name }) => name);
 
@@ -28,7 +19,7 @@ export const optionsOf = (things: { name: string }[], none: string) => ({
 export const allows = (workspace: Workspace | undefined, right: Right) => !!workspace && rightsIn(workspace)[right];
 
 export function useWorkspaces(right?: Right) {
-  const { data, error } = useWhole(useList("/workspaces"));
+  const { data, error } = useWhole("/workspaces");
   const items = data?.filter((workspace) => !right || allows(workspace, right)) ?? [];
   const nameOf = (id: string) => data?.find((workspace) => workspace.id === id)?.name ?? "–";
   return { items, data: data && items, error, nameOf };

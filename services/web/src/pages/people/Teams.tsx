@@ -1,5 +1,5 @@
 import { Pencil, Plus, Trash2, UserPlus, Users, X } from "lucide-react";
-import { api, type Schemas, useList } from "@/api";
+import { api, type Schemas, useList, useWhole } from "@/api";
 import { useAdmin, useMe } from "@/shell/session";
 import {
   act,
@@ -17,7 +17,7 @@ import {
   SelectField,
   type Values,
 } from "@/ui";
-import { namesOf, useWhole } from "../parts/scope";
+import { namesOf } from "../parts/scope";
 
 type Team = Schemas["Team"];
 
@@ -37,7 +37,7 @@ function TeamForm({ team }: { team?: Team }) {
 
 function AddMember({ team }: { team: Team }) {
   const admin = useAdmin();
-  const others = useWhole(useList("/users")).items.filter(
+  const others = useWhole("/users").items.filter(
     (user) => !user.teams.includes(team.name) && (admin || user.role === "member"),
   );
   const add = (values: Values) =>

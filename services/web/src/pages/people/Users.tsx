@@ -1,5 +1,5 @@
 import { Ban, KeyRound, Link2, Lock, LogOut, Pencil, Play, Plus, Trash2 } from "lucide-react";
-import { api, dataOf, type Schemas, useList } from "@/api";
+import { api, dataOf, type Schemas, useWhole } from "@/api";
 import { useAdmin, useMe } from "@/shell/session";
 import {
   act,
@@ -22,7 +22,7 @@ import { NewPassword, passwordIn } from "../account/Password";
 import { TokenForm } from "../account/Tokens";
 import { Listed, showOnce } from "../parts/figures";
 import { TextFilter } from "../parts/inputs";
-import { namesOf, useWhole } from "../parts/scope";
+import { namesOf } from "../parts/scope";
 
 type User = Schemas["User"];
 
@@ -36,7 +36,7 @@ async function invite(user: User) {
 }
 
 function UserForm({ user }: { user?: User }) {
-  const teams = namesOf(useWhole(useList("/teams")).items);
+  const teams = namesOf(useWhole("/teams").items);
   async function save(values: Values) {
     const body = { name: values.text("name"), role: values.text("role") as User["role"] };
     if (user) return api.PATCH("/users/{user}", { params: paramsOf(user), body });
@@ -82,7 +82,7 @@ function UserMenu({ user, users }: { user: User; users: User[] }) {
       <NewPassword />
     </FormDialog>
   );
-  const removal = (
+  const removal = () => (
     <FormDialog
       danger
       title={`Remove ${user.name}?`}
@@ -124,7 +124,7 @@ function UserMenu({ user, users }: { user: User; users: User[] }) {
           (user.disabled
             ? { label: "Enable", icon: Play, run: () => act(() => setDisabled(false)) }
             : { label: "Disable", icon: Ban, run: disable }),
-        other && { label: "Remove", icon: Trash2, danger: true, run: () => openDialog(removal) },
+        other && { label: "Remove", icon: Trash2, danger: true, run: () => openDialog(removal()) },
       ]}
     />
   );
@@ -132,7 +132,7 @@ function UserMenu({ user, users }: { user: User; users: User[] }) {
 
 export function Users() {
   const admin = useAdmin();
-  const users = useWhole(useList("/users"));
+  const users = useWhole("/users");
   const words = useParam("q")[0].toLowerCase();
   const data = users.data?.filter((user) =>
     [user.name, user.role, ...user.teams].join(" ").toLowerCase().includes(words),

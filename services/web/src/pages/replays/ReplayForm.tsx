@@ -1,12 +1,12 @@
 import { useState } from "react";
-import { api, dataOf, useList } from "@/api";
+import { api, dataOf, useWhole } from "@/api";
 import { Check, FormDialog, navigate, SelectField, TextArea, TextField, type Values } from "@/ui";
-import { namesOf, optionsOf, useWhole, within } from "../parts/scope";
+import { namesOf, optionsOf, within } from "../parts/scope";
 
 /** For one `run`, or for the workspace's latest. */
 export default function ReplayForm({ workspace, run }: { workspace: string; run?: string }) {
-  const agents = useWhole(useList("/workspaces/{workspace}/agents", within(workspace))).items;
-  const models = useWhole(useList("/models")).items;
+  const agents = useWhole("/workspaces/{workspace}/agents", within(workspace)).items;
+  const models = useWhole("/models").items;
   const [chosen, choose] = useState<string>();
   const [rewriting, setRewriting] = useState(false);
   const agent = agents.find((one) => (chosen ? one.name === chosen : one.orchestrator));

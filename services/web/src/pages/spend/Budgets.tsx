@@ -1,6 +1,6 @@
 import { Pencil, Plus, Trash2, Wallet } from "lucide-react";
 import { useState } from "react";
-import { api, type Schemas, useList } from "@/api";
+import { api, type Schemas, useWhole } from "@/api";
 import { useAdmin, useMe } from "@/shell/session";
 import {
   Badge,
@@ -19,7 +19,7 @@ import {
   type Values,
 } from "@/ui";
 import { Meter } from "../parts/figures";
-import { namesOf, useWhole, useWorkspaces } from "../parts/scope";
+import { namesOf, useWorkspaces } from "../parts/scope";
 
 type Budget = Schemas["BudgetStatus"];
 type Whose = Pick<Budget, "scope" | "subject" | "period">;
@@ -51,8 +51,8 @@ function useSubjects(): Record<Budget["scope"], string[]> {
   const me = useMe();
   const admin = me.role === "admin";
   const enabled = me.role !== "member";
-  const teams = useWhole(useList("/teams", undefined, { enabled })).items;
-  const users = useWhole(useList("/users", undefined, { enabled })).items;
+  const teams = useWhole("/teams", undefined, { enabled }).items;
+  const users = useWhole("/users", undefined, { enabled }).items;
   const led = (user: Schemas["User"]) => user.role === "member" && user.teams.some((team) => me.teams.includes(team));
   return {
     workspace: namesOf(useWorkspaces("mayOwn").items),
@@ -155,7 +155,7 @@ function Use({ budget }: { budget: Budget }) {
 export function Budgets({ workspace }: { workspace?: string }) {
   const admin = useAdmin();
   const subjects = useSubjects();
-  const budgets = useList(workspace ? "/workspaces/{workspace}/budgets" : "/budgets", {
+  const budgets = useWhole(workspace ? "/workspaces/{workspace}/budgets" : "/budgets", {
     path: { workspace: workspace! },
   });
   const mine = (budget: Budget) => admin || (subjects[budget.scope].includes(budget.subject) && !budget.by_admin);
@@ -186,7 +186,7 @@ export function Budgets({ workspace }: { workspace?: string }) {
     >
       <Table
         label="Budgets"
-        rows={useWhole(budgets)}
+        rows={budgets}
         empty={<Empty icon={Wallet} title="No budget is set" />}
         columns={[
           {

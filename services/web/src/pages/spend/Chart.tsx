@@ -13,6 +13,7 @@ type Props = {
 
 const DAY = 86_400_000;
 const COLOURED = 4;
+export const MOST_SERIES = COLOURED + 1;
 const MOST_BARS = 92;
 
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
@@ -47,7 +48,7 @@ export function Chart(props: Props) {
   const { bars, span } = barsOf(props);
   const [pointed, point] = useState<number>();
   const top = topFor(Math.max(...bars.map((bar) => sum(bar.parts))));
-  const names = series.length > COLOURED + 1 ? [...series.slice(0, COLOURED), "Others"] : series;
+  const names = series.length > MOST_SERIES ? [...series.slice(0, COLOURED), "Others"] : series;
   const shown = bars[pointed ?? -1];
   const every = Math.ceil(bars.length / 8);
   return (

@@ -1,13 +1,13 @@
 import { ChartColumn, Download } from "lucide-react";
 import { useState } from "react";
-import { API, type Schemas, useGet, useList } from "@/api";
+import { API, type Schemas, useGet, useWhole } from "@/api";
 import { useMe } from "@/shell/session";
 import { count, Empty, Loaded, money, Page, plural, Section, Segmented, Stat, Table, Tabs, useParam } from "@/ui";
 import { Meter } from "../parts/figures";
 import { ChoiceFilter, DayFilter } from "../parts/inputs";
-import { optionsOf, useWhole, useWorkspaces } from "../parts/scope";
+import { optionsOf, useWorkspaces } from "../parts/scope";
 import { Budgets } from "./Budgets";
-import { Chart } from "./Chart";
+import { Chart, MOST_SERIES } from "./Chart";
 
 type Sum = Schemas["SpendTotal"];
 type Query = { since: string; until?: string; workspace?: string; model?: string; team?: string; user?: string };
@@ -54,8 +54,8 @@ function Breakdown({ report, by, query }: { report: Schemas["SpendReport"]; by: 
   const [chosen, choose] = useState<keyof typeof MEASURES>();
   const measure = chosen ?? (report.total.cost ? "cost" : "tokens");
   const { of, format } = MEASURES[measure];
-  const daily = useWhole(useList("/spend", { query: { ...query, by: ["day", by] } }));
-  const rows = [...useWhole(useList("/spend", { query: { ...query, by: [by] } })).items].sort((a, b) => of(b) - of(a));
+  const daily = useWhole("/spend", { query: { ...query, by: ["day", by], top: MOST_SERIES } });
+  const rows = [...useWhole("/spend", { query: { ...query, by: [by] } }).items].sort((a, b) => of(b) - of(a));
   return (
     <>
       <Section
@@ -72,7 +72,7 @@ function Breakdown({ report, by, query }: { report: Schemas["SpendReport"]; by: 
               until={report.until}
               format={format}
               series={[...new Set(rows.map((row) => nameOf(row, by)))]}
-              points={days.map((row) => ({ day: row.day!, series: nameOf(row, by), value: of(row) }))}
+              points={days.map((row) => ({ day: row.day!, series: row.others ? "" : nameOf(row, by), value: of(row) }))}
             />
           )}
         </Loaded>
@@ -102,9 +102,9 @@ function Filters() {
   const me = useMe();
   const leads = me.role !== "member";
   const workspaces = useWorkspaces().items;
-  const models = useWhole(useList("/models")).items;
-  const teams = useWhole(useList("/teams", undefined, { enabled: leads })).items;
-  const users = useWhole(useList("/users", undefined, { enabled: leads })).items;
+  const models = useWhole("/models").items;
+  const teams = useWhole("/teams", undefined, { enabled: leads }).items;
+  const users = useWhole("/users", undefined, { enabled: leads }).items;
   return (
     <div className="row">
       <DayFilter param="since" label="From" fallback={daysAgo(29)} />
