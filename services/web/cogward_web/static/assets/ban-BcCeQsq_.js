@@ -1,1 +1,0 @@
-import{y as e}from"./index-B2huuM3_.js";const c={name:"ban",size:24,node:[["circle",{cx:"12",cy:"12",r:"10",key:"1mglay"}],["path",{d:"M4.929 4.929 19.07 19.071",key:"196cmz"}]]};c.node;const n=e(c);export{n as B};
