@@ -36,9 +36,8 @@ class Sent:
     desk: "Desk"
     thread: str
     answer: str
-    before: list[
-        tuple["Sent", bool]
-    ]  # The thread's earlier messages, and whether each was forgotten by then.
+    # The thread's earlier messages, and whether each was forgotten by then.
+    before: list[tuple["Sent", bool]]
     text: str = ""
     run: str = ""
     accepted: threading.Event = field(default_factory=threading.Event)

@@ -33,8 +33,9 @@ async def rebuild_in(db: Db) -> int:
     run_tags = {tag for tag, kind in catalog.events().items() if issubclass(kind, RunEvent)}
     count = after = 0
     await db.execute("set local enable_seqscan = off; set local plan_cache_mode = force_generic_plan")
-    await Transaction(db, SYSTEM).revise(INSTALL)
-    await db.execute("select pg_advisory_xact_lock(1)")
+    tx = Transaction(db, SYSTEM)
+    await tx.revise(INSTALL)
+    await tx.hold_runs()
     await db.execute("lock table log.events in exclusive mode")
     await db.execute(f"truncate {', '.join(await read_models(db))}")
     page = "select id, type from log.events where id > $1 order by id limit $2"

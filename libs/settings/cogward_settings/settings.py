@@ -1,6 +1,7 @@
 """Every setting. Flags come first, then COGWARD_* variables, then config.yaml, then these defaults."""
 
 import os
+import socket
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -100,6 +101,16 @@ class Settings(Section, frozen=True, dict=True):
     @cached_property
     def address(self) -> tuple[str, int]:
         return host_and_port(self.listen)
+
+    def listener(self) -> socket.socket:
+        host, port = self.address
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            return socket.create_server((host, port), family=family, backlog=2048)
+        except OSError as error:
+            why = str(error.strerror).partition(" (")[0]
+            message = f"cannot listen on {self.listen} ({why}); choose another with --listen"
+            raise RefusedError("conflict", message) from None
 
     @cached_property
     def local_url(self) -> str:

@@ -16,9 +16,8 @@ import msgspec
 from cogward_bus.bus import Bus
 from cogward_cli.client import Client, path
 from cogward_cli.embedded import logs, programs
-from cogward_cli.embedded.children import check_free
 from cogward_cli.runs.local_model import GET_A_MODEL
-from cogward_executor.sandbox.choice import Sandboxes
+from cogward_executor.sandbox import Sandboxes
 from cogward_node.node import Node
 from cogward_policy.rules.review import review
 from cogward_proto.errors import RefusedError
@@ -235,7 +234,7 @@ def services(client: Client) -> Findings:
 
 def could_listen(settings: Settings) -> Findings:
     try:
-        check_free(settings)
+        settings.listener().close()
     except RefusedError as error:
         says, _, mend = error.message.partition("; ")
         yield Finding("Services", "warning", f"not running, and {says}", mend)

@@ -1,6 +1,6 @@
 """An approved search is an agent's only way to the web just so long as its code runs in a sandbox."""
 
-from cogward_executor.sandbox.choice import Sandboxes
+from cogward_executor.sandbox import Sandboxes
 from cogward_node.handlers import on_start
 from cogward_node.node import Node
 from cogward_proto.errors import RefusedError

@@ -1,27 +1,12 @@
-"""Refuses a foreign Host or Origin, since any web page can reach a local port, and sets safe headers."""
+"""Refuses a foreign Host or Origin, since any web page can reach a local port."""
 
-import asyncio
 import ipaddress
-import time
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-import msgspec
-
-from cogward_gateway.problems import MEDIA_TYPE, problem
+from cogward_gateway.safe_answers import answer_safely, refuse
 from cogward_settings.settings import Settings
-from cogward_telemetry import metrics
-
-_POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; style-src 'self' 'unsafe-inline'; "
-    "font-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-)
-_HEADERS = [
-    (b"content-security-policy", _POLICY.encode()),
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"same-origin"),
-]
 
 
 def _is_address(host: str) -> bool:
@@ -30,13 +15,6 @@ def _is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-async def _refuse(send: Any, status: int, detail: str) -> None:
-    await send(
-        {"type": "http.response.start", "status": status, "headers": [(b"content-type", MEDIA_TYPE.encode())]}
-    )
-    await send({"type": "http.response.body", "body": msgspec.json.encode(problem(status, detail))})
 
 
 class SameOrigin:
@@ -67,26 +45,7 @@ class SameOrigin:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": 4403})
                 return
-            await _refuse(send, 403, refusal)
+            await refuse(send, 403, refusal)
             return
 
-        began, answered = time.monotonic(), scope["type"] != "http"
-
-        async def send_safely(message: Any) -> None:
-            nonlocal answered
-            if message["type"] == "http.response.start":
-                answered = True
-                message["headers"] = [*message["headers"], *_HEADERS]
-                if metrics.collecting:
-                    route = getattr(scope.get("route_handler"), "handler_name", "none")
-                    metrics.labelled(metrics.HTTP, route, message["status"]).observe(time.monotonic() - began)
-            await send(message)
-
-        try:
-            await self._app(scope, receive, send_safely)
-        except asyncio.CancelledError:
-            if answered:
-                raise
-            await _refuse(
-                send, 503, "the gateway stopped before this was answered; check the result, and try again"
-            )
+        await answer_safely(self._app, scope, receive, send)

@@ -1,7 +1,5 @@
 """Serves the application on uvicorn, inside the host's event loop."""
 
-import socket
-
 import uvicorn
 
 from cogward_gateway.app import make_app
@@ -9,22 +7,12 @@ from cogward_gateway.heads import BoundedHeads
 from cogward_gateway.origins import SameOrigin
 from cogward_node.handlers import on_start
 from cogward_node.node import Node
-from cogward_proto.errors import RefusedError
 from cogward_proto.limits import MAX_FRAME
 
 
 @on_start(order=100)
 async def serve_http(node: Node) -> None:
-    host, port = node.settings.address
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
-    except OSError as error:
-        raise RefusedError(
-            "conflict",
-            f"cannot listen on {node.settings.listen} ({error.strerror}); choose another with --listen",
-        ) from None
+    listener = node.settings.listener()
     config = uvicorn.Config(
         SameOrigin(make_app(node), node.settings),
         interface="asgi3",

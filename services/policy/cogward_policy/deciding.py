@@ -1,12 +1,9 @@
 """The decision on a call: boundaries first, then rules, then a person's approval. Any error means DENY."""
 
-import hashlib
 import logging
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
-
-import msgspec
 
 from cogward_boundaries import arguments as checks
 from cogward_log.database import PASSING_FAULTS
@@ -20,6 +17,7 @@ from cogward_policy.rules.policy import Ruling
 from cogward_proto.callers import Caller
 from cogward_proto.decisions import DECIDE, Decide, Decision, Decisions, Proposal, Taint
 from cogward_proto.errors import RefusedError, did_you_mean
+from cogward_proto.messages import digest_of
 from cogward_proto.tools import Effect, Json, Tool
 from cogward_views.agents import are_wired
 from cogward_views.definitions import Definitions, DefinitionsCache
@@ -53,7 +51,7 @@ def _decision(proposal: Proposal, call: Facts, ruling: Ruling) -> Decision:
     action, digest = ruling.action, ""
     if action == "PROMPT":
         covered = [proposal.call, call.tool.name, dict(call.tool.target), call.arguments, ruling.approvers]
-        digest = hashlib.sha256(msgspec.json.encode(covered, order="sorted")).hexdigest()
+        digest = digest_of(covered)
         action = "ALLOW" if digest == proposal.approved else "PROMPT"
     return Decision(
         action=action,

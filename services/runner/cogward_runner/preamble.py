@@ -1,6 +1,5 @@
 """What comes before the turns in a prompt: the role, the documents that the agent reads, and its tools."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 from uuid import UUID
@@ -11,6 +10,7 @@ from cogward_node.node import Node
 from cogward_proto.agents import Agent
 from cogward_proto.callers import Caller
 from cogward_proto.context import OFFERED_WITH, RECALL, Reader, Recalled, Source, Stock
+from cogward_proto.messages import digest_of
 from cogward_proto.prompts import Prompt, ToolOffer
 from cogward_runner.offers import offered
 from cogward_views import context, models
@@ -60,7 +60,7 @@ def tools_text(tools: list[ToolOffer]) -> str:
 
 def preamble_of(agent: Agent, memory: list[Recalled], offers: Offers) -> Preamble:
     versions = {item.document.path: item.document.version for item in memory}
-    digest = hashlib.sha256(msgspec.json.encode(versions, order="sorted")).hexdigest()[:24] if memory else ""
+    digest = digest_of(versions)[:24] if memory else ""
     system, tools = agent.role + "".join(map(section, memory)), offers.given(memory)
     tokens = tokens_in(system) + tokens_in(tools_text(tools))
     return Preamble(memory, versions, digest, system, offers, tools, tokens)

@@ -128,9 +128,8 @@ class Thinker:
                 CallRequested(
                     run=run.id,
                     call=new_id(),
-                    tool=name
-                    if _TOOL_NAME.fullmatch(name)
-                    else "invalid_tool_name",  # It is logged for good.
+                    # The name is logged for good.
+                    tool=name if _TOOL_NAME.fullmatch(name) else "invalid_tool_name",
                     exclusive=name not in tools or tools[name].exclusive,
                     content=Text(redact(arguments)),
                 )

@@ -14,8 +14,6 @@ from typing import Any
 import psutil
 
 from cogward_cli.embedded import logs
-from cogward_proto.errors import RefusedError
-from cogward_settings.settings import Settings
 
 _PR_SET_PDEATHSIG = 1
 
@@ -23,16 +21,6 @@ _PR_SET_PDEATHSIG = 1
 def free_port(wanted: int = 0) -> int:
     with socket.create_server(("127.0.0.1", wanted)) as listener:
         return int(listener.getsockname()[1])
-
-
-def check_free(settings: Settings) -> None:
-    host, port = settings.address
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        why = str(error.strerror).partition(" (")[0]
-        message = f"cannot listen on {settings.listen} ({why}); choose another with --listen"
-        raise RefusedError("conflict", message) from None
 
 
 def end_leftovers(run_folder: Path) -> None:

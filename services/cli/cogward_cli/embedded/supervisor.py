@@ -16,7 +16,7 @@ import click
 import msgspec
 
 from cogward_cli.embedded import logs, private
-from cogward_cli.embedded.children import Child, check_free, end_leftovers, free_port
+from cogward_cli.embedded.children import Child, end_leftovers, free_port
 from cogward_cli.embedded.folder import owning
 from cogward_cli.embedded.nats import private_nats
 from cogward_cli.embedded.postgres import private_postgres
@@ -64,7 +64,7 @@ class Supervisor:
     def _start(self, stops: ExitStack) -> None:
         settings = self.settings
         end_leftovers(settings.run_folder)
-        check_free(settings)  # Or the admin token would be sent to whoever has the port.
+        settings.listener().close()  # Or the admin token would be sent to whoever has the port.
         shutil.rmtree(settings.run_folder, ignore_errors=True)
         for folder in (settings.run_folder, logs.folder(settings)):
             folder.mkdir(mode=0o700, exist_ok=True)

@@ -5,7 +5,7 @@ async with await node.part(Sandboxes).start(Job(argv=["ls"]), place) as process:
         ...
 """
 
-from cogward_executor.sandbox.choice import Sandboxes
 from cogward_executor.sandbox.interface import Job, Process
+from cogward_executor.sandbox.sandboxes import Sandboxes
 
 __all__ = ["Job", "Process", "Sandboxes"]

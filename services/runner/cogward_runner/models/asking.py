@@ -4,12 +4,10 @@ import asyncio
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
 import aiohttp
 
-from cogward_node.node import Node
 from cogward_proto.agents import Sampling
 from cogward_proto.errors import RefusedError
 from cogward_proto.models import MAX_RETRY_WAIT, Model, Provider
@@ -18,7 +16,7 @@ from cogward_runner.models.connections import NETWORK_FAULTS, unreachable
 from cogward_runner.models.encoding import Addressee
 from cogward_runner.models.failures import ModelError, failure
 from cogward_runner.models.reader import Reader, Reply
-from cogward_runner.models.servers import FORMATS, ModelServer, ModelServers, whole_body
+from cogward_runner.models.servers import FORMATS, ModelServer, whole_body
 
 log = logging.getLogger(__name__)
 OnText = Callable[[str | None], Awaitable[None]]  # Text as it comes; None when a retry starts over.
@@ -113,11 +111,3 @@ async def with_retries(provider: Provider, attempt: Callable[[], Awaitable[Reply
                 await on_text(None)
         await asyncio.sleep(pause)
     return await attempt()
-
-
-async def ask_model(
-    node: Node, provider: Provider, model: Model, sampling: Sampling, prompt: Prompt, on_text: OnText
-) -> Reply:
-    """One whole reply. Any failure is a RefusedError, and no call of a failed reply is returned."""
-    server = await node.part(ModelServers).of(provider)
-    return await with_retries(provider, partial(ask_once, server, model, sampling, prompt, on_text), on_text)

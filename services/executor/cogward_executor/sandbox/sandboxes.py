@@ -2,53 +2,27 @@
 
 import asyncio
 import logging
-import pkgutil
 import time
 from collections import deque
-from contextlib import AsyncExitStack
 
 from cogward_executor.folders import root_of
 from cogward_executor.sandbox.interface import Job, Process, Sandbox
+from cogward_executor.sandbox.kinds import KINDS, prepared, reap
 from cogward_executor.sandbox.masks import Folder, survey
-from cogward_executor.sandbox.owners import Owner, dead_owners, new_owner
-from cogward_node.handlers import every, handles, on_start
+from cogward_executor.sandbox.owners import dead_owners
+from cogward_node.handlers import every, on_start
 from cogward_node.node import Node
-from cogward_proto.callers import Caller
 from cogward_proto.calls import Place
 from cogward_proto.errors import RefusedError
-from cogward_proto.messages import Nothing
-from cogward_proto.sandboxes import SANDBOX_STATUS, Ceilings, SandboxStatus
 from cogward_telemetry import metrics
 
 log = logging.getLogger(__name__)
 
-_KINDS = {
-    "bubblewrap": "bubblewrap:Bubblewrap",
-    "docker": "docker:Docker",
-    "kubernetes": "kubernetes.jobs:Kubernetes",
-    "subprocess": "bare:Bare",
-}
 _AUTO = ("bubblewrap", "docker")
 _RETRY_AFTER = 5
 _RESULT_FIRST = 0.005
 _MOST_GROWTH, _SHRINK_AFTER = 4, 300  # Times the pool's size; seconds without a gear.
-_WAIVED = "the sandbox is waived: approved gears, commands and MCP servers have the server's own access"
-
-
-def _make(node: Node, owner: Owner) -> Sandbox:
-    kind: type[Sandbox] = pkgutil.resolve_name(f"{__package__}.{_KINDS[owner.kind]}")
-    return kind(node.settings, owner)
-
-
-async def _prepared(node: Node, kind: str) -> Sandbox:
-    async with AsyncExitStack() as undo:
-        owner = new_owner(node.settings, kind)
-        undo.callback(owner.release)
-        sandbox = _make(node, owner)
-        undo.push_async_exit(sandbox.exits)
-        await sandbox.prepare()
-        undo.pop_all()
-    return sandbox
+WAIVED = "the sandbox is waived: approved gears, commands and MCP servers have the server's own access"
 
 
 class Sandboxes:
@@ -76,7 +50,7 @@ class Sandboxes:
         self.problems, asked = [], self._node.settings.sandbox
         for kind in _AUTO if asked == "auto" else (asked,):
             try:
-                sandbox = await _prepared(self._node, kind)
+                sandbox = await prepared(self._node, kind)
             except RefusedError as error:
                 self.problems.append(error.message)
             else:
@@ -172,28 +146,17 @@ class Sandboxes:
         await asyncio.gather(*self._starting, return_exceptions=True)
         await asyncio.gather(*(process.close() for process in list(self._open)), return_exceptions=True)
         if sandbox := self._chosen:
-            await _reap(self._node, sandbox.owner, sandbox)
-
-
-async def _reap(node: Node, dead: Owner, sandbox: Sandbox | None = None) -> None:
-    try:
-        sandbox = sandbox or _make(node, dead)
-        async with sandbox.exits:
-            await sandbox.reap(dead)
-    except RefusedError as error:
-        log.warning("orphaned sandboxes are left until the next start: %s", error.message)
-    else:
-        dead.release()
+            await reap(self._node, sandbox.owner, sandbox)
 
 
 @on_start(-10)
 async def reap_orphans(node: Node) -> None:
     node.exits.push_async_callback(node.part(Sandboxes).close)
     if node.settings.sandbox == "subprocess":
-        log.warning(_WAIVED)
+        log.warning(WAIVED)
     for dead in dead_owners(node.settings):
-        if dead.kind in _KINDS:
-            node.spawn(_reap(node, dead))
+        if dead.kind in KINDS:
+            node.spawn(reap(node, dead))
     if node.settings.sandbox == "kubernetes":  # Its probe takes seconds, which the first job need not wait.
         node.spawn(_choose_ahead(node))
 
@@ -213,23 +176,3 @@ async def watch_masks(node: Node) -> None:
 @every(60)
 async def shrink_idle_pool(node: Node) -> None:
     node.part(Sandboxes).shrink_idle_pool()
-
-
-@handles(SANDBOX_STATUS)
-async def sandbox_status(node: Node, _: Caller, __: Nothing) -> SandboxStatus:
-    sandboxes, configured = node.part(Sandboxes), node.settings.sandbox
-    try:
-        sandbox = await sandboxes.chosen()
-    except RefusedError as error:
-        return SandboxStatus(
-            configured=configured, kind=None, waived=False, summary=error.message, enforced_by=None,
-            gears=Ceilings(), commands=Ceilings(), problems=sandboxes.problems, terminal=False,
-        )  # fmt: skip
-    isolated = f"{sandbox.kind}, with ceilings kept by {sandbox.enforced_by}"
-    isolated += f"; {sandbox.caveat}" if sandbox.caveat else ""
-    return SandboxStatus(
-        configured=configured, kind=sandbox.kind, waived=not sandbox.isolates,
-        summary=isolated if sandbox.isolates else _WAIVED, enforced_by=sandbox.enforced_by,
-        gears=sandbox.in_force(True), commands=sandbox.in_force(False), problems=sandboxes.problems,
-        terminal=node.settings.terminal and sandbox.isolates,
-    )  # fmt: skip
