@@ -17,9 +17,9 @@ from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.messages import Nothing
 from cogward_proto.run_events import RunClaimed
-from cogward_proto.runs import RUN_MOVED, RUN_SETTLED, RUN_WATCHED, WAKE_RUN, WATCH_RENEWAL, RunRef, Watching
+from cogward_proto.runs import RUN_MOVED, RUN_SETTLED, WAKE_RUN, RunRef
 from cogward_runner.dispatch import Owners
-from cogward_runner.lease import Lease, LeaseLostError, shared_commits, watched
+from cogward_runner.lease import Lease, LeaseLostError, shared_commits
 from cogward_runner.live_tools import LiveTools
 from cogward_runner.loop import Loop
 from cogward_runner.prompting import Conversation
@@ -179,15 +179,7 @@ async def listen(node: Node) -> None:
         if loop := crew.loops.get(news.run):
             loop.nudge()
 
-    def watching(news: Watching) -> None:
-        known = node.part(watched)
-        unaware = news.run.int not in known
-        known[news.run.int] = time.monotonic() + 3 * WATCH_RENEWAL
-        if (loop := crew.loops.get(news.run)) and (news.new or unaware):
-            node.spawn(loop.thinker.retell())
-
     await node.bus.hear(RUN_MOVED, "*", moved)
-    await node.bus.hear(RUN_WATCHED, "*", watching)
     node.exits.push_async_callback(crew.leave)
 
 
@@ -200,13 +192,6 @@ async def wake(node: Node, _: Caller, command: RunRef) -> Nothing:
 @every(1)
 async def renew_leases(node: Node) -> None:
     await node.part(Crew).renew()
-
-
-@every(10)
-async def forget_watchers(node: Node) -> None:
-    known = node.part(watched)
-    for run in [run for run, until in known.items() if until < time.monotonic()]:
-        del known[run]
 
 
 @every(0.5)

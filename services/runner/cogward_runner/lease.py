@@ -32,7 +32,7 @@ def shared_commits(node: Node) -> SharedCommits:
 
 
 def watched(_: Node) -> dict[int, float]:
-    """Until when each tree counts as watched. Watchers renew this with every runner."""
+    """Until when each tree counts as watched."""
     return {}
 
 
