@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import ssl
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -72,7 +73,7 @@ class Bus:
         """The client does not reconnect once the server has turned it away, as when its login is withdrawn."""
         return self._client.is_closed
 
-    async def connect(self, url: str, password: str | None, **options: Any) -> None:
+    async def connect(self, url: str, password: str | None, ca: str | None = None) -> None:
         """`url` may list a cluster's servers, with commas. This waits for one, and reconnects for ever."""
         await self._client.connect(
             url.split(","),
@@ -83,7 +84,7 @@ class Bus:
             reconnect_time_wait=0.1,  # type: ignore[arg-type]
             ping_interval=5,
             error_cb=self._report,
-            **options,
+            tls=ssl.create_default_context(cafile=ca) if ca else None,
         )
         await self._replies.start()
         await self._parcels.start()

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import signal
-import ssl
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -83,10 +82,9 @@ async def _connect(name: Service, settings: Settings) -> Bus:
     bus, password = Bus(name), settings.secret(NATS_LOGINS[name])
     for secret in (password, *map(settings.secret, KEYS.get(name, ()))):
         keep_secret(secret)
-    options = {"tls": ssl.create_default_context(cafile=settings.nats_ca)} if settings.nats_ca else {}
     try:
         async with asyncio.timeout(_WAIT_FOR_SERVERS):
-            await bus.connect(settings.needed_secret("nats_url"), password, **options)
+            await bus.connect(settings.needed_secret("nats_url"), password, settings.nats_ca)
     except TimeoutError:
         raise RefusedError("unavailable", f"{name} cannot sign in to NATS; check nats_url") from None
     return bus

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import ssl
 import tempfile
 from collections.abc import Iterator
 from contextlib import aclosing
@@ -21,7 +20,7 @@ from cogward_executor.sandbox import Sandboxes
 from cogward_node.node import Node
 from cogward_policy.rules.review import review
 from cogward_proto.errors import RefusedError
-from cogward_proto.models import OfferedModel, Provider
+from cogward_proto.models import OfferedModel
 from cogward_registry.providers import checked
 from cogward_runner.models.connections import Connections
 from cogward_runner.models.probing import discover, offers
@@ -71,8 +70,7 @@ async def _reach_postgres(url: str, _: Settings) -> None:
 
 async def _reach_nats(url: str, settings: Settings) -> None:
     bus = Bus("gateway")
-    tls = {"tls": ssl.create_default_context(cafile=settings.nats_ca)} if settings.nats_ca else {}
-    await bus.connect(url, settings.secret(NATS_LOGINS["gateway"]), **tls)
+    await bus.connect(url, settings.secret(NATS_LOGINS["gateway"]), settings.nats_ca)
     await bus.close()
 
 
@@ -152,15 +150,7 @@ def _is_offered(model: str, endpoint: str, offered: list[OfferedModel]) -> Findi
 
 
 async def _configured_model(settings: ModelSettings, model: str) -> Finding:
-    provider = checked(
-        Provider(
-            name="default",
-            kind=settings.provider,
-            endpoint=settings.endpoint or "",
-            allow_remote=settings.allow_remote,
-            proxy=settings.proxy,
-        )
-    )
+    provider = checked(settings.as_provider())
     key = os.environ.get(settings.api_key_env) if settings.api_key_env else None
     if settings.api_key_env and not key:
         return Finding(

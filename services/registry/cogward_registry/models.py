@@ -12,34 +12,25 @@ from cogward_proto import models as proto
 from cogward_proto.callers import Caller
 from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Named, Nothing, changed_fields
-from cogward_proto.models import MAX_MODELS, Model, ModelDeleted, ModelSaved, Provider, ProviderSaved
+from cogward_proto.models import MAX_MODELS, Model, ModelDeleted, ModelSaved, ProviderSaved
 from cogward_registry.providers import checked
 from cogward_settings.models import ModelSettings
 from cogward_views import models, people, providers
 from cogward_views.providers import destination
 
-_CONFIGURED = "default"
-
 
 async def save_configured_model(tx: Transaction, settings: ModelSettings, name: str) -> None:
     """Put config.yaml's `model` in the catalog. Prices stay, and so does a stored key at the same URL."""
-    provider = checked(
-        Provider(
-            name=_CONFIGURED,
-            kind=settings.provider,
-            endpoint=settings.endpoint or "",
-            api_key_env=settings.api_key_env,
-            allow_remote=settings.allow_remote,
-            proxy=settings.proxy,
-            timeout=settings.timeout,
-            retries=settings.retries,
-        )
-    )
+    provider = checked(settings.as_provider())
     for old in await providers.providers(tx.db):
-        if old.name == _CONFIGURED and destination(old) == destination(provider) and not settings.api_key_env:
+        if (
+            old.name == provider.name
+            and destination(old) == destination(provider)
+            and not settings.api_key_env
+        ):
             provider = replace(provider, key_id=old.key_id)
     await tx.append(ProviderSaved(provider=provider))
-    model = Model(name=name, provider=_CONFIGURED, model=name, window=settings.window)
+    model = Model(name=name, provider=provider.name, model=name, window=settings.window)
     for known in await models.models(tx.db):
         if known.name == name:
             model = replace(model, prices=known.prices, max_output=known.max_output)
