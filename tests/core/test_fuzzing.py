@@ -16,7 +16,7 @@ from harness.memory import save
 from harness.model import call
 from harness.people import make_team, make_user
 from harness.provider import add_model
-from harness.replays import start_replay
+from harness.replays import COUNTER, start_replay
 
 _EXAMPLES = int(os.environ.get("TEST_EXAMPLES", "8"))
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900 + 20 * _EXAMPLES)]
@@ -57,6 +57,10 @@ def _real_things(server, model):
         "replay": start_replay(workspace, run)["id"],
         "path": "team/a.md",
         "tool": "read_file",
+        "text": "rules: [{tool: read_file, action: DENY}]",
+        "cases": "cases: [{tool: read_file, arguments: {path: a}, expect: ALLOW}]",
+        "code": "pass",
+        "server": "real",
     }
 
 
@@ -75,12 +79,17 @@ def _at_our_mock(value, path, url):
 
 
 def _operations(server):
-    schema = schemathesis.openapi.from_dict(server.api.get("/openapi.json"))
+    """Without the token in the description, or most wrong requests would only lack that."""
+    described = server.api.get("/openapi.json")
+    for part in (described, *(each for path in described["paths"].values() for each in path.values())):
+        part.pop("security", None)
+    schema = schemathesis.openapi.from_dict(described)
     return [result.ok() for result in schema.get_all_operations()]
 
 
 def test_no_input_causes_a_server_error(start_server, model):
-    server, failures, real = start_server({"terminal": True}), [], None
+    server = start_server({"terminal": True, "mcp": {"servers": {"real": COUNTER | {"network": False}}}})
+    failures, real = [], None
     for operation in _operations(server):
         real = real or _real_things(server, model)
         for mode in schemathesis.GenerationMode:
