@@ -16,6 +16,7 @@ from cogward_node.node import Node
 from cogward_proto.callers import Caller
 from cogward_proto.run_events import RunEvent
 from cogward_proto.runs import LIVE, Live
+from cogward_runner.wakefulness import Wakefulness
 from cogward_views.definitions import Definitions, DefinitionsCache
 from cogward_views.trees import Tree
 
@@ -97,6 +98,7 @@ class Lease:
     async def _try(self, new: Drafts, revision: int | None) -> bool:
         head = Head(self.tree.id, self.tree.workspace, self.tree.version, revision)
         accepted, current = await self.node.part(shared_commits).commit(head, new)
+        self.node.part(Wakefulness).extend()
         self.revision = max(self.revision, current)
         if accepted:
             for event in new.events:
