@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 from uuid import UUID
 
 from cogward_boundaries.redaction import redact
-from cogward_log import records
-from cogward_log.commits import locked_run
+from cogward_log import commits
+from cogward_log.commits import Head, locked_run
+from cogward_log.database import Db
+from cogward_log.records import event_of
 from cogward_node.handlers import every, handles
 from cogward_node.node import Node
 from cogward_proto.approvals import ANSWER_APPROVAL, AnswerApproval, Verdict
@@ -14,6 +16,11 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.messages import Nothing, Text
 from cogward_proto.run_events import Answer, ApprovalAnswered, ApprovalRequested
 from cogward_proto.runs import LIVE, RUN_MOVED, WAKE_RUN, Live, RunRef
+
+_ASKED = """
+    select a.run, a.workspace, a.status, policy.may_answer($2, a) as may_answer, e.type, e.data,
+        (select body from log.contents where event = a.event), (select version from runner.leases where run = a.run)
+    from policy.approvals a join log.events e on e.id = a.event where a.id = $1"""
 
 
 def answer_to(asked: ApprovalRequested, status: str, verdict: Verdict, now: datetime) -> Answer | None:
@@ -33,38 +40,45 @@ def answer_to(asked: ApprovalRequested, status: str, verdict: Verdict, now: date
     return answer
 
 
-async def _settle(node: Node, caller: Caller, approval: UUID, verdict: Verdict | None) -> None:
-    """With no verdict, the approval expires."""
-    row = await node.db.fetchrow("select run, workspace, event from policy.approvals where id = $1", approval)
+async def _record(db: Db, caller: Caller, approval: UUID, verdict: Verdict | None) -> tuple[Head, bool]:
+    """The run's head, and whether the answer stands. It does not if the stream moved meanwhile."""
+    row = await db.fetchrow(_ASKED, approval, caller.user)
     if row is None or caller.workspace not in (None, row["workspace"]):
         raise RefusedError("not_found", "there is no such approval")
-    run, workspace, event = row
-    async with locked_run(node.db, run) as locked:
-        query = "select status, policy.may_answer($2, a) from policy.approvals a where id = $1"
-        ((status, may_answer),) = await locked.db.fetch(query, approval, caller.user)
-        (record,) = await records.read(locked.db, "where e.id = $1", event)
-        asked: ApprovalRequested = record.event
-        if verdict and not may_answer:
-            who = " and ".join(asked.approvers) or "requester"
-            raise RefusedError("forbidden", f"this approval is not yours to answer; it is for: {who}")
-        expired: Answer | None = "expired" if status == "pending" else None
-        answer = answer_to(asked, status, verdict, datetime.now(UTC)) if verdict else expired
-        if answer is None:
-            return
-        note = Text(redact(verdict.note)) if verdict and verdict.note else None
-        answered = ApprovalAnswered(
-            run=asked.run,
-            call=asked.call,
-            approval=approval,
-            answer=answer,
-            by=caller.user,
-            method=caller.method,
-            content=note,
-        )
-        await locked.append([answered], Caller(user=caller.user, workspace=workspace))
+    head, status = Head(row["run"], row["workspace"], row["version"]), row["status"]
+    asked: ApprovalRequested = event_of(row["type"], row["data"], row["body"])
+    if verdict and not row["may_answer"]:
+        who = " and ".join(asked.approvers) or "requester"
+        raise RefusedError("forbidden", f"this approval is not yours to answer; it is for: {who}")
+    expired: Answer | None = "expired" if status == "pending" else None
+    answer = answer_to(asked, status, verdict, datetime.now(UTC)) if verdict else expired
+    if answer is None:
+        return head, True
+    answered = ApprovalAnswered(
+        run=asked.run,
+        call=asked.call,
+        approval=approval,
+        answer=answer,
+        by=caller.user,
+        method=caller.method,
+        content=Text(redact(verdict.note)) if verdict and verdict.note else None,
+    )
+    new = commits.drafts([answered], head.run, Caller(user=caller.user, workspace=head.workspace))
+    ((accepted, _),) = await commits.commit(db, [(head, new)])
+    return head, accepted
+
+
+async def _settle(node: Node, caller: Caller, approval: UUID, verdict: Verdict | None) -> None:
+    """With no verdict, the approval expires. A parked run stands still, so its lock is seldom waited for."""
+    head, stands = await _record(node.db, caller, approval, verdict)
+    run = head.run
+    if not stands:
+        async with locked_run(node.db, run) as locked:
+            _, stands = await _record(locked.db, caller, approval, verdict)
+            assert stands
     await node.bus.send(WAKE_RUN, SYSTEM, RunRef(run))
     await node.bus.tell(RUN_MOVED, "run", RunRef(run))
-    await node.bus.tell(LIVE, f"{workspace}.{run}", Live(run))
+    await node.bus.tell(LIVE, f"{head.workspace}.{run}", Live(run))
 
 
 @handles(ANSWER_APPROVAL)
