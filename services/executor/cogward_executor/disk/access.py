@@ -182,6 +182,7 @@ class Disk:
                 with suppress(OSError):
                     os.unlink(draft, dir_fd=folder)
                 raise
+            os.fsync(folder)  # Else a power cut could undo a write that the log records.
 
 
 def make_folder(name: bytes, folder: int, mode: int = 0o777) -> None:
