@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-CALL = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|useGet|useList)\(([^,)]*)")
+CALL = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|useGet|useList|useWhole)\(([^,)]*)")
 
 # The browser follows these as links. Each is given with the text that makes its link.
 LINKS = {
