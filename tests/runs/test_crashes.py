@@ -169,6 +169,7 @@ def test_a_frozen_runner_that_wakes_up_can_no_longer_write(start_server, model):
     "statement",
     [
         "select * from gateway_private.credentials",
+        "select * from gateway_private.admin_token_print",
         "delete from runner.runs",
         "select runner.lock(null)",
         "alter table log.events disable trigger all",

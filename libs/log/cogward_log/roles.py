@@ -13,7 +13,11 @@ _BESIDES: dict[Service, tuple[str, ...]] = {
         f"{_WRITE} on context.documents, context.versions, context.bindings, policy.budgets",
         "insert on policy.versions",
     ),
-    "runner": ("execute on function runner.commit, runner.lock",),
+    "runner": (
+        "execute on function runner.commit, runner.lock",
+        "usage on schema gateway_private",
+        "select on gateway_private.admin_token_print",
+    ),
     "policy": ("execute on function runner.commit, runner.lock", "insert on log.seals"),
 }
 

@@ -6,6 +6,8 @@ from cogward_boundaries.redaction import Print, recognise
 from cogward_node.handlers import every, on_start
 from cogward_node.node import Node
 
+_PRINT = "select start, length, salt, digest from gateway_private.admin_token_print"
+
 
 @on_start(-10)
 async def learn_admin_token(node: Node) -> None:
@@ -13,7 +15,7 @@ async def learn_admin_token(node: Node) -> None:
 
 
 async def _learned(node: Node) -> bool:
-    if row := await node.db.fetchrow("select * from gateway.admin_token_print"):
+    if row := await node.db.fetchrow(_PRINT):
         recognise(Print(*row))
     return row is not None
 

@@ -1,4 +1,4 @@
--- By this a service that is not given the admin token can redact it. It has one row.
+-- By this a runner, which is not given the admin token, can redact it. It has one row.
 create table gateway_private.admin_token_print (
   one boolean primary key default true check (one),
   start text not null,
@@ -6,5 +6,3 @@ create table gateway_private.admin_token_print (
   salt bytea not null,
   digest bytea not null
 );
-create view gateway.admin_token_print as
-  select start, length, salt, digest from gateway_private.admin_token_print;
