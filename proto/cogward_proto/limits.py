@@ -24,6 +24,7 @@ def limit(what: str, value: int, unit: str, past_it: str) -> int:
 
 MAX_BODY = limit("HTTP request body", 8 * MIB, "bytes", "413")
 MAX_HEAD = limit("A request's URL and headers", 64 * KIB, "bytes", "431")
+MAX_HEAD_TIME = limit("Sending a request's URL and headers", 20, "seconds", "the connection is closed")
 SMALL_BODY = limit("The body of a sign-in", 64 * KIB, "bytes", "413")
 MAX_BODIES = limit("Request bodies of over 64 KiB that one gateway holds", 512 * MIB, "bytes", "429")
 MAX_BODY_PAUSE = limit("A pause in a chunked or large request body", 30, "seconds", "400")

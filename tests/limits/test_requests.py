@@ -2,7 +2,10 @@
 
 import json
 import select
+import socket
+import time
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 from websockets.exceptions import ConnectionClosed
@@ -83,6 +86,18 @@ def test_a_head_is_refused_only_past_its_limit(api):
 
     assert [status(limits.MAX_HEAD - KIB) for _ in range(3)] == [200] * 3
     assert status(limits.MAX_HEAD) == 431
+
+
+@pytest.mark.slow
+def test_a_head_that_never_ends_loses_its_connection_and_a_waiting_request_does_not(server, workspace, model):
+    address = urlsplit(server.url)
+    prompt = model.script(lambda _: time.sleep(limits.MAX_HEAD_TIME + 2) or "Late.")
+    with (
+        socket.create_connection((address.hostname, address.port), 60) as silent,
+        begin_request(server, "GET /api/v1/me HTTP/1.1") as slow,
+    ):
+        assert workspace.run(prompt)["output"] == "Late."
+        assert silent.recv(1) == slow.recv(1) == b""
 
 
 def test_a_client_that_leaves_in_mid_body_changes_nothing(server, workspace):

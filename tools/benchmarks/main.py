@@ -61,7 +61,11 @@ def _median(values: list[object]) -> object:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="tools/bench",
+        description=__doc__,
+        epilog="`tools/bench sweep --help` times each feature at two sizes.",
+    )
     parser.add_argument(
         "workloads",
         nargs="*",
