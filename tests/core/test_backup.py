@@ -102,3 +102,25 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_kept(fresh, tmp_path):
         assert "lacks 3 path(s)" in said and "one/locked: Permission denied" in said and "one/shut: " in said
     assert {path.name for path in (fresh.data / "workspaces/one").iterdir()} == {"a.txt", "deep", "z.txt"}
     assert (fresh.data / "workspaces/one/z.txt").read_text() == "z.txt"
+
+
+@pytest.mark.slow
+def test_a_restore_ends_more_waiting_runs_than_postgres_has_room_to_lock(start_server, fresh, model):
+    server, copies = start_server(), 16_000
+    waiting = server.workspace().run(model.script(call("write_file", path="a", content="x")))
+    server.sql(
+        """select runner.project(log.append(array(
+            select row(c.id, e.workspace, e.actor, e.cause, e.at, e.type,
+                replace(e.data::text, e.stream::text, c.id::text)::json, null, null, null)::log.draft
+            from (select gen_random_uuid() as id from generate_series(1, $2)) c, log.events e
+            where e.stream = $1 and e.type like 'run.%' order by c.id, e.id)))""",
+        waiting["id"],
+        copies,
+    )
+    server.cli("backup", server.folder / "backup.tar.gz")
+    server.stop()
+
+    fresh.cli("restore", server.folder / "backup.tar.gz")
+
+    endings = fresh.start().sql("select ending, count(*) from runner.runs group by 1")
+    assert dict(endings) == {"cancelled": copies + 1}

@@ -1,3 +1,5 @@
+import json
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -12,6 +14,7 @@ from cogward_proto import catalog
 from cogward_proto.agents import AGENT_CREATE, AGENT_UPDATE, DELEGATE, WIRE_CREATE
 from cogward_proto.calls import Place
 from cogward_proto.commands import EXECUTE_COMMAND
+from cogward_proto.errors import RefusedError
 from cogward_proto.files import READ_FILE, WRITE_FILE
 from cogward_proto.files import SEARCH_FILES as SEARCH
 from cogward_proto.tools import Effect, Tool
@@ -307,3 +310,48 @@ def test_the_index_skips_no_rule_that_matches():
 @given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.sampled_from(TESTS)), max_size=12))
 def test_the_index_finds_the_rule_that_a_walk_through_all_rules_finds(rules):
     check_the_index(rules)
+
+
+SCRAPS = [
+    "src",
+    "SRC",
+    "app",
+    "git",
+    "log",
+    "main",
+    ".md",
+    "**",
+    "..",
+    "{0}",
+    "[a-z]",
+    r"\.",
+    *"/ .*?{},[]!^$|()'\\é",
+]
+ANY_TEXT = st.lists(st.sampled_from(SCRAPS) | st.sampled_from(SCRAPS[:6]), max_size=6).map("".join)
+KEYS = ["folder", "glob", "regex", "equals", "argv_prefix", None]
+
+
+@given(st.sampled_from(ACTIONS), st.sampled_from(["path", "command"]), st.sampled_from(KEYS), ANY_TEXT)
+def test_any_text_in_a_test_is_refused_or_indexed_soundly(action, name, key, text):
+    with suppress(RefusedError):
+        check_the_index([(action, f"arguments: {json.dumps({name: {key: text} if key else text})}")])
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, 10_000), st.integers(0, 12), st.text(":-{}[]&*!|>'\"#?, \n\t0a~", max_size=4)
+        ),
+        max_size=3,
+    )
+)
+def test_a_damaged_policy_is_refused_or_can_rule(edits):
+    text = "rules:\n" + "".join(f"- {{tool: '*', action: DENY, {test}}}\n" for test in TESTS[::9])
+    for at, cut, junk in edits:
+        text = text[: at % len(text)] + junk + text[at % len(text) + cut :]
+    try:
+        policy = read(text)
+    except RefusedError:
+        return
+    for tool, arguments in CALLS:
+        assert policy.rule_on(Facts(tool, arguments, tool.effects)).action in ACTIONS

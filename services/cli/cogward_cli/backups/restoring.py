@@ -25,7 +25,7 @@ from cogward_proto.errors import RefusedError
 from cogward_proto.subjects import SERVICES
 from cogward_settings.keys import write_private
 from cogward_settings.settings import Settings
-from cogward_views.endings import cancel_in
+from cogward_views.endings import cancel_all_unshared
 
 _WHY = "Cogward was restored from a backup; this run may have gone further before, so it does not go on"
 
@@ -94,10 +94,7 @@ async def _load(url: str, unpacked: Path) -> int:
             await db.execute("set constraints all immediate; analyze")
             await apply_migrations(db)
             await rebuild_in(db)
-            unfinished = await db.fetch("select run from runner.leases order by turn")
-            for (run,) in unfinished:
-                await cancel_in(db, run, None, _WHY)
-            return len(unfinished)
+            return await cancel_all_unshared(db, _WHY)
     finally:
         pool.terminate()
 
