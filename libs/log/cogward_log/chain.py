@@ -10,6 +10,8 @@ LEAF_SIZE = 32
 LINK_COLUMNS = """e.id, (extract(epoch from e.at) * 1000000)::bigint, e.stream::text,
     coalesce(e.workspace::text, ''), coalesce(e.actor::text, ''), coalesce(e.cause::text, ''),
     e.type, coalesce(encode(e.digest, 'hex'), ''), e.data"""
+# `leaf`, for the sequencer, which then fetches no event. Verifying hashes for itself.
+LEAF = f"sha256(convert_to(concat_ws(chr(10), {LINK_COLUMNS}), 'UTF8'))"
 
 
 class Link(NamedTuple):

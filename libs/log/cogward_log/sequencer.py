@@ -6,7 +6,8 @@ from typing import NamedTuple
 from cogward_log import chain
 from cogward_log.database import Db
 
-_BLOCK = 1000
+_LEAVES = f"""select count(*), max(id), string_agg(leaf, '' order by id) from (
+    select e.id, {chain.LEAF} as leaf from log.events e where id > $1 and id <= $2 order by id limit 1000) block"""
 _WRITERS = """select array(select virtualtransaction from pg_locks
     where relation = 'log.events'::regclass and mode = 'RowExclusiveLock'
         and database = (select oid from pg_database where datname = current_database()))"""
@@ -39,14 +40,10 @@ async def seal(db: Db) -> Seal:
     if last.last_event < newest:
         await _await_earlier_writers(db)
     while last.last_event < newest:
-        rows = await db.fetch(
-            f"select {chain.LINK_COLUMNS} from log.events e where id > $1 and id <= $2 order by id limit $3",
-            last.last_event, newest, _BLOCK,
-        )  # fmt: skip
-        leaves = b"".join(chain.leaf(tuple(row)) for row in rows)
+        ((count, last_event, leaves),) = await db.fetch(_LEAVES, last.last_event, newest)
         await db.execute(
             "insert into log.seals values ($1, $2, $3, $4, $5) on conflict do nothing",
-            last.position + len(rows), rows[-1][0], chain.extend(last.head, leaves), leaves, last.position,
+            last.position + count, last_event, chain.extend(last.head, leaves), leaves, last.position,
         )  # fmt: skip
         last = await last_seal(db)
     return last

@@ -75,9 +75,9 @@ class ModelServer:
 
     def send(self, path: str, content: bytes = b"") -> Awaitable[aiohttp.ClientResponse]:
         """The caller releases the response."""
-        method, url = "POST" if content else "GET", self._base + path
+        method, data = ("POST", aiohttp.BytesPayload(content)) if content else ("GET", None)
         return self._session.request(
-            method, url, headers=self._headers, data=content or None, allow_redirects=False
+            method, self._base + path, headers=self._headers, data=data, allow_redirects=False
         )
 
     async def fetch(self, path: str, content: bytes = b"", *, or_missing: bool = False) -> bytes | None:
