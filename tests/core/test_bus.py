@@ -11,9 +11,9 @@ from cogward_proto import calls
 from cogward_proto.callers import SYSTEM
 from cogward_proto.calls import Execution, Keys, Place, Preview
 from cogward_proto.errors import RefusedError
-from cogward_proto.limits import MAX_MESSAGE, MAX_PARCELS
+from cogward_proto.limits import MAX_MESSAGE, MAX_PARCELS, MAX_REQUESTS
 from cogward_proto.messages import Nothing, new_id
-from cogward_proto.runs import LIVE, RUN_SETTLED, Live, RunRef
+from cogward_proto.runs import LIVE, RUN_MOVED, RUN_SETTLED, Live, RunRef
 from cogward_proto.subjects import SERVICES
 
 
@@ -119,6 +119,28 @@ async def test_a_large_body_goes_both_ways_in_chunks(login, workspace):
     assert reply.diff == data.hex()
 
 
+async def test_a_service_with_too_many_requests_under_way_says_that_it_is_busy(login):
+    owner, runner, gate = await login("executor"), await login("runner"), asyncio.Event()
+    endpoint = calls.COLLECT["executor"]
+
+    async def held(*_):
+        await gate.wait()
+        return calls.Progress("running")
+
+    def ask():
+        return runner.ask_once(endpoint, SYSTEM, Keys([]), owner.process, 60)
+
+    await owner.serve(endpoint, held, owner.process)
+    await owner.flush()
+    under_way = asyncio.gather(*(ask() for _ in range(MAX_REQUESTS)))
+    await asyncio.sleep(0)
+    with pytest.raises(RefusedError, match="busy"):
+        await ask()
+    gate.set()
+
+    assert {reply.state for reply in [*await under_way, await ask()]} == {"running"}
+
+
 async def test_a_listener_that_fails_stops_no_other_message(login):
     gateway, runner, heard = await login("gateway"), await login("runner"), asyncio.Queue()
     first, second = new_id(), new_id()
@@ -134,6 +156,16 @@ async def test_a_listener_that_fails_stops_no_other_message(login):
         await runner.tell(RUN_SETTLED, "listener", RunRef(run))
 
     assert await asyncio.wait_for(heard.get(), 20) == second
+
+
+async def test_a_flush_returns_only_once_the_server_has_all_that_came_before(login):
+    runner, heard = await login("runner"), []
+    await runner.hear(RUN_MOVED, "flushed", heard.append)
+
+    for sent in range(1, 300):
+        await runner.tell(RUN_MOVED, "flushed", RunRef(new_id()))
+        await runner.flush()
+        assert len(heard) == sent
 
 
 async def test_a_burst_that_backs_the_connection_up_arrives_whole_and_in_order(login):

@@ -1,6 +1,6 @@
 """nats-py's client, without the queue and the task that it puts on each side of every message.
 
-Both overrides use its private parts, so pyproject.toml holds it to one minor version.
+The overrides use its private parts, so pyproject.toml holds it to one minor version.
 """
 
 import asyncio
@@ -33,6 +33,11 @@ class DirectClient(Client):
         await super()._flush_pending(force_flush)
         if task.cancelling() > cancels:
             raise asyncio.CancelledError
+
+    async def _send_ping(self, future: asyncio.Future[bool] | None = None) -> None:
+        """nats-py's ping overtakes what is pending, so its answer would prove nothing."""
+        self._write()
+        await super()._send_ping(future)
 
     def _write(self) -> None:
         self._due = False
