@@ -20,6 +20,7 @@ from cogward_telemetry import metrics
 _COMMIT = "select runner.commit($1, $2)"
 _MOST_TREES = 256
 _LINGER = 0.1
+_CROWD, _PASSES = 4, 3
 
 
 class Head(NamedTuple):
@@ -95,7 +96,7 @@ class SharedCommits:
                     async with self._pool.acquire(timeout=10) as db:
                         while batch:
                             await _write(db, batch)
-                            batch = await self._next()
+                            batch = await self._next(crowded=len(batch) >= _CROWD)
                 except Exception as error:  # noqa: BLE001  Each waiting run gets the error.
                     metrics.COMMIT_ERRORS.inc()
                     for _, _, future in batch:
@@ -104,7 +105,10 @@ class SharedCommits:
         finally:
             self._writer = None
 
-    async def _next(self) -> list[_Waiting]:
+    async def _next(self, *, crowded: bool) -> list[_Waiting]:
+        """Under load, runs that are a few passes of the event loop behind are worth waiting for."""
+        for _ in range(_PASSES * crowded):
+            await asyncio.sleep(0)
         if not self._waiting:
             self._idle = asyncio.Future()
             await self._idle
