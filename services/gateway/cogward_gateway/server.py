@@ -5,6 +5,7 @@ import uvicorn
 from cogward_gateway.app import make_app
 from cogward_gateway.heads import BoundedHeads
 from cogward_gateway.origins import SameOrigin
+from cogward_gateway.stalls import BoundedStalls
 from cogward_node.handlers import on_start
 from cogward_node.node import Node
 from cogward_proto.limits import MAX_FRAME
@@ -18,7 +19,7 @@ async def serve_http(node: Node) -> None:
         interface="asgi3",
         lifespan="off",
         http=BoundedHeads,
-        ws="websockets-sansio",
+        ws=BoundedStalls,
         ws_max_size=MAX_FRAME,
         ws_per_message_deflate=False,
         log_config=None,

@@ -12,7 +12,6 @@ from cogward_gateway.problems import problem_of
 from cogward_gateway.requests import ApiSocket
 from cogward_node.handlers import every
 from cogward_node.node import Node
-from cogward_proto.limits import MAX_STALL
 from cogward_telemetry import metrics
 
 _RECHECK = 30  # Tokens also expire, which changes no revision.
@@ -85,8 +84,7 @@ async def send_frames(socket: ApiSocket, frames: AsyncGenerator[msgspec.Struct])
     async def send() -> None:
         async with aclosing(frames):
             async for frame in frames:
-                async with asyncio.timeout(MAX_STALL):
-                    await socket.send_text(msgspec.json.encode(frame).decode())
+                await socket.send_text(msgspec.json.encode(frame).decode())
 
     async def until_closed() -> None:
         while True:
