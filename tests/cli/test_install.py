@@ -1,4 +1,4 @@
-"""Cogward as it is installed: from a wheel, outside the checkout, and used by an ordinary user."""
+"""Cogward as it is installed: from a wheel built from a git URL, outside the checkout, and used by an ordinary user."""
 
 import json
 import os
@@ -25,6 +25,25 @@ def slow(test):
     return pytest.mark.slow(pytest.mark.timeout(900)(test))
 
 
+def git_url(folder):
+    """Of a repository with the working tree as its one commit, so without what git ignores."""
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    git = [
+        "git",
+        "--git-dir",
+        folder / ".git",
+        "--work-tree",
+        ROOT,
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=",
+    ]
+    subprocess.run([*git, "add", "-A"], cwd=ROOT, check=True)
+    subprocess.run([*git, "commit", "-qm", "The working tree", "--no-gpg-sign"], check=True)
+    return f"git+{folder.as_uri()}"
+
+
 @pytest.fixture(scope="module")
 def installed():
     """A folder that anyone may enter, with the wheel installed on a Python that anyone may run."""
@@ -34,7 +53,7 @@ def installed():
         folder.chmod(0o755)
         subprocess.run([python, "-m", "venv", folder / "venv"], check=True, umask=0o022)
         pip = [folder / "venv/bin/pip", "-q"]
-        subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, ROOT], check=True)
+        subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, git_url(folder / "clone")], check=True)
         wheel = next(folder.glob("*.whl"))
         subprocess.run(
             [*pip, "install", "--no-compile", "-c", ROOT / "requirements.txt", wheel], check=True, umask=0o022
