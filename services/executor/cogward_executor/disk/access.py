@@ -182,7 +182,8 @@ class Disk:
                 with suppress(OSError):
                     os.unlink(draft, dir_fd=folder)
                 raise
-            os.fsync(folder)  # Else a power cut could undo a write that the log records.
+            with suppress(OSError):  # Some file systems cannot, and the file is written all the same.
+                os.fsync(folder)  # Else a power cut could undo a write that the log records.
 
 
 def make_folder(name: bytes, folder: int, mode: int = 0o777) -> None:
