@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -104,6 +105,8 @@ def running(folder: Path, model: ScriptedModel, programs: Path, *, plant: bool) 
         small = os.geteuid() == 0 and subprocess.run(mount, check=False).returncode == 0
         if small:
             stack.callback(subprocess.run, ["umount", "--lazy", disk], check=False)
+        else:
+            print("No small disk could be mounted, which takes root, so none will fill.", file=sys.stderr)
         servers = Settings(data=str(disk / "servers"))
         for name in ("run", "logs"):
             (servers.data_folder / name).mkdir(parents=True)

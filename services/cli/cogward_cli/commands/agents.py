@@ -68,9 +68,9 @@ def show(agent: str, workspace: str) -> None:
 @click.argument("agent")
 @workspace_option
 def tools(agent: str, workspace: str) -> None:
-    """The tools that it may use, and which of them it is offered."""
+    """The tools that it may use, and which of them its `tools` setting chooses."""
     found = connect().items(path("workspaces", workspace, "agents", agent, "tools"))
-    table(found, {name: name for name in ("name", "offered", "effects", "description")})
+    table(found, {"name": "name", "chosen": "offered", "effects": "effects", "description": "description"})
 
 
 @command.command()
