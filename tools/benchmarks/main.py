@@ -3,15 +3,14 @@
 import argparse
 import json
 import statistics
-import subprocess
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 import peers
 import uvloop
 from features import FEATURES
 from install import installed
+from timing import quick_model
 from workloads import SHARED, Json, warm_up
 
 # For each ratio: the figure, and whether more is better.
@@ -83,23 +82,19 @@ def main() -> None:
     postgres = {"commit_delay": options.flush_ms * 1000, "commit_siblings": 0} if options.flush_ms else {}
     if unknown := set(options.workloads) - {*SHARED, *FEATURES}:
         parser.error(f"there is no workload {unknown.pop()}")
-    results, server = {}, [sys.executable, Path(__file__).with_name("scripted_model.py"), "--port", "0"]
-    with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as model:
-        try:
-            url = model.stdout.readline().strip()
-            for workload in options.workloads or [*SHARED, "w5"]:
-                results[workload] = _measure(
-                    workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url, postgres
+    results = {}
+    with quick_model() as url:
+        for workload in options.workloads or [*SHARED, "w5"]:
+            results[workload] = _measure(
+                workload, options.rounds, [] if options.no_peers else list(peers.WORKLOADS), url, postgres
+            )
+            for who, figures in results[workload].items():
+                line = "  ".join(f"{name}={value}" for name, value in figures.items())
+                print(
+                    f"{workload:12}{who:14}{line}",
+                    file=sys.stderr if options.json else sys.stdout,
+                    flush=True,
                 )
-                for who, figures in results[workload].items():
-                    line = "  ".join(f"{name}={value}" for name, value in figures.items())
-                    print(
-                        f"{workload:12}{who:14}{line}",
-                        file=sys.stderr if options.json else sys.stdout,
-                        flush=True,
-                    )
-        finally:
-            model.terminate()
     if options.json:
         print(json.dumps(results, indent=1))
 

@@ -2,10 +2,10 @@
 
 import asyncio
 import statistics
-import time
 
 from filling import fill
 from install import Install, installed
+from timing import stopwatch
 from workloads import Json
 
 from harness.api import Api
@@ -57,9 +57,7 @@ async def _company(install: Install, size: int) -> dict[str, Api]:
 
 
 def _milliseconds(api: Api, path: str) -> float:
-    began = time.perf_counter()
-    api.http.get(path).raise_for_status()
-    return (time.perf_counter() - began) * 1000
+    return stopwatch(lambda: api.http.get(path).raise_for_status())
 
 
 def _ratio(callers: list[dict[str, Api]], who: str, path: str) -> float:

@@ -2,11 +2,12 @@
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+
+from timing import quick_model
 
 from harness.model import ScriptedModel
 from sweep.browser import Browser
@@ -55,10 +56,7 @@ def main() -> None:
     table = sys.stderr if options.json else sys.stdout
     with ExitStack() as exits:
         folder = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="cogward-sweep-")))
-        command = [sys.executable, Path(__file__).parents[1] / "scripted_model.py", "--port", "0"]
-        quick = exits.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        exits.callback(quick.terminate)
-        url, model = quick.stdout.readline().strip(), exits.enter_context(ScriptedModel())
+        url, model = exits.enter_context(quick_model()), exits.enter_context(ScriptedModel())
         exits.callback(model.shutdown)
         browser = exits.enter_context(Browser())
         servers = {n: exits.enter_context(install(folder / f"x{n}", url, model)) for n in _SCALES}

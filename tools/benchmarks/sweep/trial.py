@@ -1,13 +1,14 @@
 """One part's work on one install, and its timings."""
 
 import statistics
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
+
+from timing import stopwatch
 
 from cogward_settings.settings import Settings
 from harness.api import Workspace
@@ -52,12 +53,6 @@ def install(folder: Path, quick_url: str, model: ScriptedModel) -> Iterator[Serv
         yield server
     finally:
         server.stop()
-
-
-def stopwatch(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return (time.perf_counter() - began) * 1000
 
 
 def in_parallel(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

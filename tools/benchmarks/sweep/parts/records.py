@@ -1,6 +1,8 @@
 """Work on all that an install holds by now."""
 
-from sweep.trial import Trial, in_parallel, stopwatch
+from timing import stopwatch
+
+from sweep.trial import Trial, in_parallel
 
 
 def _count_events(t: Trial) -> None:
