@@ -1,6 +1,7 @@
 import asyncio
 import selectors
 
+from cogward_log.commits import SharedCommits
 from cogward_runner.wakefulness import Wakefulness
 
 
@@ -16,7 +17,7 @@ def test_the_loop_sleeps_again_after_a_commit():
     selector = Counting()
 
     async def polls_once_the_moment_is_over():
-        Wakefulness(None).extend()
+        Wakefulness(SharedCommits(None)).extend()
         await asyncio.sleep(0.02)
         before = selector.polls
         await asyncio.sleep(0.02)

@@ -5,9 +5,10 @@ The overrides use its private parts, so pyproject.toml holds it to one minor ver
 
 import asyncio
 
-from nats.aio.client import Client
+from nats.aio.client import Client, _validate_subject
 from nats.aio.msg import Msg
 from nats.aio.transport import TcpTransport
+from nats.protocol.command import pub_cmd
 
 from cogward_proto.limits import KIB
 
@@ -16,6 +17,17 @@ _BACKED_UP = 64 * KIB
 
 class DirectClient(Client):
     _due = False
+
+    async def publish(
+        self, subject: str, payload: bytes = b"", reply: str = "", headers: dict[str, str] | None = None
+    ) -> None:
+        """A small message joins a write that is already due, for which the connection has been checked."""
+        if self._due and not headers and self._pending_data_size + len(payload) < _BACKED_UP:
+            _validate_subject(subject)
+            self._pending.append(command := pub_cmd(subject, reply, payload))
+            self._pending_data_size += len(command)
+        else:
+            await super().publish(subject, payload, reply, headers)
 
     async def _flush_pending(self, force_flush: bool = False) -> None:
         """All that one pass of the event loop publishes goes in one write. nats-py waits for a slow server."""

@@ -20,7 +20,7 @@ from cogward_telemetry import metrics
 _COMMIT = "select runner.commit($1, $2)"
 _MOST_TREES = 256
 _LINGER = 0.1
-_CROWD, _PASSES = 4, 3
+_CROWD, _PASSES = 4, 5
 
 
 class Head(NamedTuple):
@@ -62,6 +62,7 @@ class SharedCommits:
     """While one commit is on its way to the disk, the next gathers everything that arrives."""
 
     def __init__(self, pool: Pool) -> None:
+        self.crowded = False  # Whether the last commit was shared by many.
         self._pool = pool
         self._waiting: list[_Waiting] = []
         self._writer: asyncio.Task[None] | None = None
@@ -96,7 +97,8 @@ class SharedCommits:
                     async with self._pool.acquire(timeout=10) as db:
                         while batch:
                             await _write(db, batch)
-                            batch = await self._next(crowded=len(batch) >= _CROWD)
+                            self.crowded = len(batch) >= _CROWD
+                            batch = await self._next()
                 except Exception as error:  # noqa: BLE001  Each waiting run gets the error.
                     metrics.COMMIT_ERRORS.inc()
                     for _, _, future in batch:
@@ -105,9 +107,9 @@ class SharedCommits:
         finally:
             self._writer = None
 
-    async def _next(self, *, crowded: bool) -> list[_Waiting]:
+    async def _next(self) -> list[_Waiting]:
         """Under load, runs that are a few passes of the event loop behind are worth waiting for."""
-        for _ in range(_PASSES * crowded):
+        for _ in range(_PASSES * self.crowded):
             await asyncio.sleep(0)
         if not self._waiting:
             self._idle = asyncio.Future()

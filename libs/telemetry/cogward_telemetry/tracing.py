@@ -48,6 +48,10 @@ def served_span(service: str, name: str, headers: Mapping[str, str] | None) -> A
     return _tracers[0].served(service, name, headers) if _tracers and headers else _NOTHING
 
 
+def is_on() -> bool:
+    return bool(_tracers)
+
+
 def note(attributes: Attributes) -> None:
     """Describe the current span. `error.type` marks it as failed."""
     if _tracers:

@@ -74,8 +74,12 @@ class Permission:
     # `full` that names no workspaces; "reading" also lets narrower scopes read.
     tokens: Literal["any", "reading", "whole", "none"] = "any"
 
+    def __copy__(self) -> "Permission":
+        """Litestar copies a guard for each request."""
+        return self
+
     async def __call__(self, connection: Connection, _: object) -> None:
-        if self == public:  # Litestar copies guards.
+        if self == public:
             return
         noun = next(name for name in _WORKSPACE_OF if name in connection.path_params) if self.access else None
         lookup, key = _lookup(noun, connection.path_params[noun]) if noun else _NOWHERE

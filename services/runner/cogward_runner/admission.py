@@ -17,8 +17,7 @@ from cogward_proto.run_events import CallRequested, RunClaimed, RunEvent, RunQue
 from cogward_proto.runs import MAX_QUEUED, START_CALL, START_RUN, StartCall, StartRun
 from cogward_runner.crew import Crew
 from cogward_runner.dispatch import as_text
-from cogward_runner.lease import shared_commits
-from cogward_runner.wakefulness import Wakefulness
+from cogward_runner.lease import shared_commits, wakefulness
 from cogward_views.definitions import DefinitionsCache
 from cogward_views.trees import fold
 from cogward_views.workspaces import as_id
@@ -84,7 +83,7 @@ async def _admit(
     if not at_once:
         await _check_queue(node, caller.here)
     events = [queued, *([RunClaimed(runner=node.bus.process)] if at_once else []), *more]
-    node.part(Wakefulness).extend()
+    node.part(wakefulness).extend()
     try:
         head = Head(run, caller.here, 0)
         accepted, revision = await node.part(shared_commits).commit(head, commits.drafts(events, run, caller))

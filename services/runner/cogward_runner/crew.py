@@ -92,7 +92,8 @@ class Crew:
         try:
             with suppress(LeaseLostError), tracing.run_span("runner", "invoke_agent", tree.id):
                 await loop.drive()
-                tracing.note(_described(tree))
+                if tracing.is_on():
+                    tracing.note(_described(tree))
                 log.log(
                     logging.INFO if tree.ending == "failed" else logging.DEBUG,
                     "run %s: %s",

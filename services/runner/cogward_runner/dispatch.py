@@ -140,7 +140,8 @@ class Dispatcher:
                 progress = await self._deliver(key, start)
                 if progress.state == "running":
                     progress = await self._collect(key, start)
-                tracing.note(_described(call, progress))
+                if tracing.is_on():
+                    tracing.note(_described(call, progress))
             if progress.state != "done":
                 self._owners.forget(start.process)
                 await asyncio.sleep(0.025 * call.attempt)

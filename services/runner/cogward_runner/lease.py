@@ -32,6 +32,10 @@ def shared_commits(node: Node) -> SharedCommits:
     return SharedCommits(node.db)
 
 
+def wakefulness(node: Node) -> Wakefulness:
+    return Wakefulness(node.part(shared_commits))
+
+
 def watched(_: Node) -> dict[int, float]:
     """Until when each tree counts as watched."""
     return {}
@@ -98,7 +102,7 @@ class Lease:
     async def _try(self, new: Drafts, revision: int | None) -> bool:
         head = Head(self.tree.id, self.tree.workspace, self.tree.version, revision)
         accepted, current = await self.node.part(shared_commits).commit(head, new)
-        self.node.part(Wakefulness).extend()
+        self.node.part(wakefulness).extend()
         self.revision = max(self.revision, current)
         if accepted:
             for event in new.events:

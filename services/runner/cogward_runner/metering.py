@@ -65,18 +65,23 @@ async def _ask(lease: Lease, terms: _Terms, agent: Agent, prompt: Prompt, on_tex
         raise RefusedError("forbidden", message) from None
 
 
+def _described(terms: _Terms, agent: Agent, reply: Reply) -> tracing.Attributes:
+    return {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": terms.provider.kind.removesuffix("-compatible"),
+        "gen_ai.request.model": terms.model.model,
+        "gen_ai.agent.name": agent.name,
+        "gen_ai.usage.input_tokens": reply.usage.input_tokens if reply.usage else None,
+        "gen_ai.usage.output_tokens": reply.usage.output_tokens if reply.usage else None,
+    }
+
+
 async def metered_reply(
     lease: Lease, agent: Agent, prompt: Prompt, on_text: OnText
 ) -> tuple[Reply, float | None]:
     terms = await (await lease.definitions()).derive(_terms, lease.node, lease.tree.queued.user, agent.model)
     with tracing.span("runner", f"chat {terms.model.model}", "CLIENT"):
         reply = await _ask(lease, terms, agent, prompt, on_text)
-        tracing.note({
-            "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": terms.provider.kind.removesuffix("-compatible"),
-            "gen_ai.request.model": terms.model.model,
-            "gen_ai.agent.name": agent.name,
-            "gen_ai.usage.input_tokens": reply.usage.input_tokens if reply.usage else None,
-            "gen_ai.usage.output_tokens": reply.usage.output_tokens if reply.usage else None,
-        })  # fmt: skip
+        if tracing.is_on():
+            tracing.note(_described(terms, agent, reply))
     return reply, cost_of(terms.model.prices, reply.usage)

@@ -8,7 +8,7 @@ import asyncio
 import os
 import time
 
-from cogward_node.node import Node
+from cogward_log.commits import SharedCommits
 
 _MOMENT = 0.001
 _DISPLACED = 0.0001  # A yield that takes longer has let another process run.
@@ -16,7 +16,8 @@ _FIRST_REST, _LONGEST_REST = 0.0005, 1
 
 
 class Wakefulness:
-    def __init__(self, _: Node) -> None:
+    def __init__(self, commits: SharedCommits) -> None:
+        self._commits = commits
         self._loop = asyncio.get_running_loop()
         self._until = 0.0  # Zero while it does not poll.
         self._not_before = 0.0
@@ -24,7 +25,7 @@ class Wakefulness:
 
     def extend(self) -> None:
         now = time.monotonic()
-        if now > self._not_before:
+        if now > self._not_before and not self._commits.crowded:
             if not self._until:
                 self._loop.call_soon(self._poll)
             else:
