@@ -22,7 +22,6 @@ from streams import streams
 from workbench import workbench
 from workloads import STEPS, Json, script, w2, w4, warm_up
 
-from cogward_cli.backups.archive import add_file
 from cogward_cli.embedded.children import free_port
 from harness.api import eventually
 from harness.model import ScriptedModel, call
@@ -121,7 +120,9 @@ def _cold_container(image: str) -> None:
     """Create, copy in, start, wait, read and remove, as Cogitorium does for each call."""
     code = io.BytesIO()
     with tarfile.open(fileobj=code, mode="w") as tar:
-        add_file(tar, "gear.py", io.BytesIO(GEAR.encode()), 0o644)
+        entry = tarfile.TarInfo("gear.py")
+        entry.size = len(GEAR)
+        tar.addfile(entry, io.BytesIO(GEAR.encode()))
     with closing(docker.from_env()) as engine:
         container = engine.containers.create(
             image, ["python3", "/tmp/gear.py"], network_mode="none", cap_drop=["ALL"], user="65534:65534",
