@@ -62,10 +62,13 @@ create index on policy.approvals (workspace, event);
 create index on policy.approvals (event) where status = 'pending';
 create index on policy.approvals (expires_at) where status = 'pending';
 
-create function runner.is_next(l runner.leases) returns boolean language sql stable as $$
-  select l.started or not exists (
-    select from runner.leases o where o.thread = l.thread and (o.started or o.turn < l.turn))
-$$;
+-- In plain SQL it would be planned again for every claim.
+create function runner.is_next(l runner.leases) returns boolean language plpgsql stable
+set enable_seqscan = off as $$
+begin
+  return l.started or not exists (
+    select from runner.leases o where o.thread = l.thread and (o.started or o.turn < l.turn));
+end $$;
 
 -- The read models of run trees. They are in SQL so that a step's commit is one round trip.
 create function runner.project(events log.events[]) returns void language plpgsql as $$
